@@ -45,7 +45,8 @@ def run_demo() -> tuple[list[Result], Figure]:
     match = cscr(features[shown[0]], features[shown[1]])
 
     figure = Figure(figsize=(9, 3.9), layout="constrained")
-    left, right = map(figure.add_subfigure, figure.add_gridspec(1, 2, width_ratios=[2, 3]))
+    grid = figure.add_gridspec(1, 2, width_ratios=[2, 3])
+    left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     left.suptitle("CSCR blends each set to meet the other")
     plot_weights(left, [("one set of twos", X, match.alpha), ("another", Y, match.beta)])
     right.suptitle("Naming sets of digits from one enrolled set each")

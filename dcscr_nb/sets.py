@@ -51,7 +51,7 @@ def as_set(features: Features, name: str, dim: int | None = None) -> Tensor:
     if dim is not None and frames.shape[1] != dim:
         raise ValueError(f"{name} has {frames.shape[1]} dimensions, but the others have {dim}")
     # A finite sum proves every term finite, and is much quicker to test.
-    if not (abs(frames.detach().sum().item()) < np.inf or frames.isfinite().all()):
+    if not (abs(frames.sum().item()) < np.inf or frames.isfinite().all()):
         raise ValueError(f"{name} has NaN or infinite features")
     return frames
 

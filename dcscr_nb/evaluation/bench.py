@@ -68,7 +68,7 @@ def time_all_pairs(
 
     def one_by_one(solve: Callable[..., Any]) -> Callable[[], Array]:
         lam = references.scale_free_lambda
-        left, right = ([(X, lam(X)) for X in sets[:6]] for sets in (probes, gallery))
+        left, right = ([(X, lam(X)) for X in sets[:8]] for sets in (probes, gallery))
         return lambda: np.array([[solve(X, Y, 1, a, b) for Y, b in right] for X, a in left])
 
     osqp = partial(references.osqp_solve, tol=1e-6)
@@ -80,7 +80,7 @@ def time_all_pairs(
         "osqp": one_by_one(lambda *pair: osqp(*pair)[0]),
     }
     if len({len(s) for s in (*probes, *gallery)}) == 1:
-        rows = max(6, 50_000 // len(probes[0]) ** 2)
+        rows = max(6, 30_000 // len(probes[0]) ** 2)
         stacks = [torch.from_numpy(np.stack(sets)) for sets in (probes[:rows], gallery)]
         contenders["kkt"] = lambda: references.batched_kkt(stacks[0], stacks[1]).numpy()
     times = race(contenders, rounds)

@@ -36,7 +36,9 @@ def _plain_rgb(image: Image.Image) -> Image.Image:
     if image.mode.startswith("I"):
         # Pillow's own conversion would clip 16-bit grey to white.
         image = Image.fromarray(np.rint(np.asarray(image) / 257).clip(0, 255).astype(np.uint8))
-    return image.convert("RGBA").convert("RGB") if image.mode == "P" else image.convert("RGB")
+    if image.mode == "P":
+        image = image.convert("RGBA")  # Straight to RGB, a transparent palette raises a warning.
+    return image if image.mode == "RGB" else image.convert("RGB")
 
 
 def read_image(picture: Picture) -> Image.Image:
