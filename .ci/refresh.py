@@ -16,7 +16,9 @@ def refresh(path: Path, slow: bool) -> None:
     cells = [cell for cell in notebook.cells if not any(flag in cell.source for flag in flags)]
     part = nbformat.v4.new_notebook(metadata=notebook.metadata.copy())
     part.cells = cells
-    NotebookClient(part, resources={"metadata": {"path": path.parent}}).execute()
+    NotebookClient(
+        part, coalesce_streams=True, resources={"metadata": {"path": path.parent}}
+    ).execute()
     for cell in cells:
         if cell.cell_type == "code":
             cell.outputs = [

@@ -12,25 +12,23 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
-from sklearn.datasets import load_digits
 
 from .evaluation.protocols import Result, evaluate
 from .io.folders import load_sets, set_files
 from .io.images import read_image
 from .nn.encoder import Encoder
 from .solvers.interface import cscr
+from .testing import digit_sets
 from .viz.plots import plot_results, plot_weights
 
 # %% ../nbs/90_demo.ipynb #e21c4617
 def write_digits(root: Path, sets: int = 20, frames: int = 4) -> None:
     """Write `sets` random sets of each digit under `root`."""
-    digits, rng = load_digits(), np.random.default_rng(0)
-    for digit in range(10):
-        scans = rng.permutation(digits.images[digits.target == digit])[: sets * frames]
-        for number, scan in enumerate(scans):
-            folder = root / str(digit) / f"set{number // frames}"
-            folder.mkdir(parents=True, exist_ok=True)
-            Image.fromarray((scan * 255 / 16).astype(np.uint8)).save(folder / f"{number}.png")
+    for number, (scans, digit) in enumerate(zip(*digit_sets(sets, frames), strict=True)):
+        folder = root / str(digit) / f"set{number % sets}"
+        folder.mkdir(parents=True)
+        for frame, scan in enumerate(scans):
+            Image.fromarray(scan).save(folder / f"{frame}.png")
 
 
 def run_demo() -> tuple[list[Result], Figure]:

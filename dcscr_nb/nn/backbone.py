@@ -57,6 +57,7 @@ class Backbone(nn.Module):
     mean: Tensor
     std: Tensor
     name: str | None = None  # Set for networks that `load_backbone` can build again.
+    heads: tuple[int, ...] = ()  # For each trained head, how many stages it took in.
 
     def __init__(
         self,

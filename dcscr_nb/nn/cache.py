@@ -22,19 +22,21 @@ from ..io.features import read_features, staged
 from ..sets import Array
 
 # %% ../../nbs/nn/02_cache.ipynb #f915b9af
-def cache_folder() -> Path:
-    """Return the folder that DCSCR_CACHE names, or else the user's own cache folder."""
-    return Path(os.environ.get("DCSCR_CACHE") or platformdirs.user_cache_dir("dcscr")).expanduser()
+def cache_folder(choice: bool | str | os.PathLike[str] = True) -> Path:
+    """Return the chosen folder, or the one that DCSCR_CACHE names, or the user's cache folder."""
+    usual = os.environ.get("DCSCR_CACHE") or platformdirs.user_cache_dir("dcscr")
+    return Path(usual if isinstance(choice, bool) else choice).expanduser()
 
 
 def recipe_hash(network: nn.Module, *settings: object) -> str:
     """Hash a network's weights, the settings, and the code that turns files into features."""
     libraries = ("torch", "torchvision", "timm", "pillow", "pillow-heif", "av")
     digest = hashlib.sha256(repr([*settings, *map(metadata.version, libraries)]).encode())
-    for module in ("io/images", "io/video", "io/frames", "nn/backbone", "nn/pretrained"):
+    networks = (f"nn/{name}" for name in ("backbone", "pretrained", "gflm", "maps"))
+    for module in ("io/images", "io/video", "io/frames", *networks):
         digest.update(resources.files("dcscr_nb").joinpath(f"{module}.py").read_bytes())
     for weight in network.state_dict().values():
-        digest.update(weight.cpu().reshape(-1).view(torch.uint8).numpy().data)
+        digest.update(weight.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
     return digest.hexdigest()
 
 

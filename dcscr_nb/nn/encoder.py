@@ -23,6 +23,7 @@ from tqdm.auto import tqdm
 from ..io.frames import FrameReader, ImageSet, Member, list_sets
 from .backbone import Backbone, Size, rows_and_columns
 from .cache import FeatureCache, cache_folder, recipe_hash
+from .model_file import PathLike, read_file, rebuild
 from .pretrained import Weights, load_backbone
 from ..sets import Array, Device, as_set, choose_device
 
@@ -60,12 +61,23 @@ def run_batches(
         yield from zip(owners, output.float().cpu().numpy(), strict=True)
 
 
-def as_backbone(backbone: str | nn.Module, size: Size | None, weights: Weights) -> Backbone:
+def _is_model_path(name: str) -> bool:
+    return os.path.isfile(name) or os.sep in name or name.endswith(".safetensors")
+
+
+def as_backbone(backbone: PathLike | nn.Module, size: Size | None, weights: Weights) -> Backbone:
     """Return a frozen backbone. A module is copied, so that its owner's is left as it was."""
-    if isinstance(backbone, str):
+    if isinstance(backbone, str) and not _is_model_path(backbone):
         return load_backbone(backbone, size, weights)
+    if isinstance(backbone, str | os.PathLike):
+        network = rebuild(*read_file(backbone, "dcscr"))
+        if weights is not None or (size is not None and rows_and_columns(size) != network.size):
+            raise ValueError(f"{backbone} brings its own weights and its size, {network.size}")
+        return network
     if not isinstance(backbone, nn.Module):
-        raise ValueError(f"backbone must be a name or an nn.Module, not {backbone!r}")
+        raise ValueError(
+            f"backbone must be a name, a saved model or an nn.Module, not {backbone!r}"
+        )
     if weights is not None:
         raise ValueError("weights go with a backbone's name; a module brings its own")
     module = copy.deepcopy(backbone)
@@ -83,7 +95,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     ----------
     backbone : str or nn.Module
         ``dinov2``, ``resnet18``, ``resnet50``, ``googlenet``, ``pixels``, any timm or torchvision
-        name, or a module as `Backbone` describes it.
+        name, a saved model's path, or a module as `Backbone` describes it.
     size : int or (int, int), optional
         The rows and columns to which frames are resized.
     weights : path, optional
@@ -105,14 +117,14 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def __init__(
         self,
-        backbone: str | nn.Module = "dinov2",
+        backbone: PathLike | nn.Module = "dinov2",
         *,
         size: Size | None = None,
         weights: Weights = None,
         first_frames: int | None = None,
         video_frames: int | None = 256,
         precision: str = "auto",
-        cache: bool | str | os.PathLike[str] = True,
+        cache: bool | PathLike = True,
         device: Device = None,
         progress: bool = True,
     ) -> None:
@@ -173,8 +185,8 @@ class _Job:
         self.cache = None
         if encoder.cache and not isinstance(encoder.backbone, nn.Module):
             settings = self.backbone.name, self.reader, self.dtype, self.device.type
-            folder = cache_folder() if encoder.cache is True else Path(encoder.cache).expanduser()
-            self.cache = FeatureCache(folder, recipe_hash(self.backbone, *settings))
+            recipe = recipe_hash(self.backbone, *settings)
+            self.cache = FeatureCache(cache_folder(encoder.cache), recipe)
 
     def compute(self, sets: Iterable[Sequence[Member]]) -> Iterator[Array]:
         frames = self.reader.read(sets)
