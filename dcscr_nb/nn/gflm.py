@@ -24,14 +24,14 @@ class ResidualLinear(nn.Module):
         self.norm = nn.BatchNorm1d(dim)
         nn.init.zeros_(self.norm.weight)
 
-    def context(self, x: Tensor) -> Tensor:
-        """Return what each position has gathered."""
-        return x
+    def context(self, x: Tensor, pooled: bool = False) -> Tensor:
+        """Return what each position has gathered, or the mean of that as one position."""
+        return x.mean(1, keepdim=True) if pooled else x
 
     def correction(self, context: Tensor) -> Tensor:
         """Return what is added to each position, (N, T, dim)."""
-        projected = self.project(context).float()
-        return self.norm(projected.flatten(0, 1)).view_as(projected)  # type: ignore[no-any-return]
+        rows: Tensor = self.norm(self.project(context.flatten(0, 1)).float())
+        return rows.view(*context.shape[:2], -1)
 
     def forward(self, x: Tensor) -> Tensor:
         """Return the corrected positions, with the shape of `x`: (N, T, dim)."""
@@ -51,9 +51,12 @@ class NonLocal(ResidualLinear):
         scores: Tensor = self.theta(x) @ self.phi(x).mT / self.phi.out_features**0.5
         return scores.softmax(2)
 
-    def context(self, x: Tensor) -> Tensor:
-        """Return what each position has gathered."""
-        return torch.bmm(self.attention(x), self.g(x))
+    def context(self, x: Tensor, pooled: bool = False) -> Tensor:
+        """Return what each position has gathered, or the mean of that as one position."""
+        weights = self.attention(x)
+        # The weights sum to one, so g can follow the gathering.
+        values: Tensor = self.g((weights.mean(1, keepdim=True) if pooled else weights) @ x)
+        return values
 
 # %% ../../nbs/nn/04_gflm.ipynb #b71094c6
 Gather = Callable[[Tensor], Tensor]
@@ -76,12 +79,8 @@ class Head(nn.Module):
     def forward(self, maps: Tensor, gather: Gather = lambda rows: rows) -> Tensor:
         """Return features (N, dim). `gather` adds other processes' rows, for the batch norm."""
         output = self.tail.eval()(maps.float())
-        context = gather(self.block.context(positions(output)).float())
-        own = gather(pool(output, self.class_token))
-        if not self.training:
-            # With fixed statistics the correction is affine, so it can follow the pooling.
-            context = context.mean(1, keepdim=True)
-        return unit(own + self.block.correction(context).mean(1))
+        context = gather(self.block.context(positions(output), pooled=True).float())
+        return unit(gather(pool(output, self.class_token)) + self.block.correction(context)[:, 0])
 
 
 def add_head(backbone: Backbone, unfreeze: int = 0) -> Head:
