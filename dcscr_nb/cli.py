@@ -159,6 +159,8 @@ def encode(
     dataset = load_sets(data)
     if dataset.encoded:
         raise ValueError(f"{data} holds features already")
+    if out.resolve().is_relative_to(data.resolve()):
+        raise ValueError(f"{out} is inside {data}, where it would be taken for a class")
     encoder = _encoder(
         backbone, size=size, weights=weights, first_frames=frames, cache=cache, device=device
     )

@@ -7,6 +7,7 @@ __all__ = ['Array', 'Features', 'Device', 'Prepared', 'as_set', 'as_sets', 'as_l
            'exact_dtype', 'unit', 'pad', 'batch_rows', 'by_length', 'in_blocks', 'frame_products']
 
 # %% ../nbs/00_sets.ipynb #8876587f
+import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
@@ -79,7 +80,7 @@ def choose_device(device: Device = None) -> torch.device:
     """Return `device`, or else the GPU if there is one."""
     if device is None:
         return torch.device("cuda" if torch.cuda.is_available() else "cpu")
-    if str(device).partition(":")[0] not in ("cpu", "cuda"):
+    if not re.fullmatch(r"cpu|cuda(:\d+)?", str(device)):
         raise ValueError(f"device must be 'cpu', 'cuda' or 'cuda:N', not {device!r}")
     if str(device).startswith("cuda") and not torch.cuda.is_available():
         raise ValueError(f"device is {device!r}, but torch finds no GPU")

@@ -7,10 +7,12 @@ __all__ = ['Split', 'check_protocol', 'set_splits', 'frame_splits', 'Result', 'c
            'results_table']
 
 # %% ../../nbs/evaluation/01_protocols.ipynb #8b8d9ce5
+import os
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +20,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from tqdm.auto import tqdm
 
+from ..io.folders import set_files
 from ..metrics.table import METRICS, find_metric
 from ..models.classifier import SetClassifier
 from ..sets import Array, Device, Features, as_labels, as_sets
@@ -70,7 +73,7 @@ def set_splits(
 
 # %% ../../nbs/evaluation/01_protocols.ipynb #77209102
 def frame_splits(
-    sets: Sequence[Sequence[Any] | Array],
+    sets: Sequence[Any],
     labels: ArrayLike,
     gallery_frames: int,
     probe_frames: int,
@@ -80,8 +83,9 @@ def frame_splits(
 ) -> Iterator[Split]:
     """Yield splits that deal each class's frames into one gallery set and `probe_sets` probes.
 
-    The frames may be features or images.
+    The sets may be features, folders, or lists of images.
     """
+    sets = [set_files(Path(s)) if isinstance(s, str | os.PathLike) else s for s in sets]
     classes = _classes(as_labels(labels, len(sets)))
     pools = {
         name: [frame for i in indices for frame in sets[i]] for name, indices in classes.items()
@@ -139,7 +143,11 @@ def compare(
 
 def classifiers(metrics: Iterable[str] | None = None, device: Device = None) -> dict[str, Any]:
     """Return a `SetClassifier` for each metric; by default, for all."""
-    names = ["auto", *METRICS] if metrics is None else list(metrics)
+    names = (
+        [metrics]
+        if isinstance(metrics, str)
+        else list(["auto", *METRICS] if metrics is None else metrics)
+    )
     for name in set(names) - {"auto"}:
         find_metric(name)
     return {name: SetClassifier(name, device=device) for name in names}

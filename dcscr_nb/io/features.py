@@ -63,11 +63,15 @@ _RECORD = "encoding.json"
 
 
 def _foreign_files(root: Path) -> list[Path]:
-    ours = set()
-    if (root / _RECORD).is_file():
-        names = json.loads((root / _RECORD).read_bytes()).get("sets", [])
+    try:
+        names = json.loads((root / _RECORD).read_bytes())["sets"]
         ours = {root / f"{name}.npy" for name in names} | {root / _RECORD}
-    return [path for path in root.rglob("*") if not path.is_dir() and path not in ours]
+    except (OSError, ValueError, LookupError, TypeError):
+        ours = set()
+    files = (path for path in root.rglob("*") if not path.is_dir())
+    return [
+        path for path in files if path not in ours and path.name not in (".DS_Store", "Thumbs.db")
+    ]
 
 
 def write_features(
@@ -75,7 +79,11 @@ def write_features(
 ) -> None:
     """Write each set to ``root/<name>.npy``, and `settings` to ``root/encoding.json``."""
     root = Path(root).expanduser().resolve()
-    if foreign := [root] if root.is_file() else _foreign_files(root):
+    if (
+        foreign := [root]
+        if root.is_file() or Path.cwd().is_relative_to(root)
+        else _foreign_files(root)
+    ):
         raise FileExistsError(f"will not replace {foreign[0]}; choose a new or empty folder")
     with staged(root) as draft:
         for name, features in zip(names, sets, strict=True):

@@ -36,7 +36,7 @@ _LITTER = {
     "lost+found",
     "icon\r",
 }
-_NOTES = {"", ".aae", ".csv", ".db", ".ini", ".json", ".md", ".txt", ".xml", ".xmp", ".yaml"}
+_NOTES = {".aae", ".csv", ".db", ".ini", ".json", ".md", ".txt", ".xml", ".xmp", ".yaml"}
 _USABLE = IMAGE_SUFFIXES | VIDEO_SUFFIXES | {".npy"}
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
@@ -53,7 +53,7 @@ def _contents(folder: Path) -> tuple[list[Path], list[Path]]:
                 folders.append(folder / entry.name)
             elif suffix in _USABLE:
                 files.append(folder / entry.name)
-            elif suffix not in _NOTES:
+            elif suffix not in _NOTES and entry.name not in ("README", "LICENSE"):
                 others.append(entry.name)
     if others:
         message = f"{folder}: skipped {len(others)} file(s) of unknown kind, such as {min(others)}"

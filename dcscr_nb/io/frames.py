@@ -19,7 +19,7 @@ import numpy as np
 from PIL import Image
 
 from .folders import set_files
-from .images import Picture, read_image
+from .images import Picture, check_picture, read_image
 from .video import VIDEO_SUFFIXES, read_video
 from ..sets import Array
 
@@ -47,7 +47,12 @@ def members(image_set: ImageSet, name: str) -> list[Member]:
             item = Path(item).expanduser()
             if not item.is_file():
                 raise FileNotFoundError(f"{name}: there is no file {item}")
-        elif not isinstance(item, Image.Image | np.ndarray):
+        elif isinstance(item, Image.Image | np.ndarray):
+            try:
+                check_picture(item)
+            except (OSError, ValueError) as error:
+                raise ValueError(f"{name}, frame {len(found)}: {error}") from error
+        else:
             raise ValueError(f"{name} holds a {type(item).__name__}, not a path, image or array")
         found.append(item)
     if not 0 < len(found) <= MAX_FRAMES:
@@ -108,8 +113,6 @@ class FrameReader:
         with ThreadPoolExecutor(workers) as pool:
             for index, found in enumerate(sets):
                 for picture in self._pictures(found):
-                    if isinstance(picture, Image.Image):
-                        picture.load()  # Threads must not share an open file.
                     ahead.append((index, pool.submit(self._resized, picture)))
                     if len(ahead) > 4 * workers:
                         owner, frame = ahead.popleft()

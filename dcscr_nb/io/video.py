@@ -30,12 +30,19 @@ def _open(path: str | os.PathLike[str]) -> InputContainer:
 
 
 def _count_frames(path: str | os.PathLike[str]) -> int:
-    count = 0
+    count, end = 0, 0.0
     with _open(path) as container:
-        for packet in container.demux(video=0):
-            if packet.is_corrupt:
+        video = container.streams.video[0]
+        for packet in container.demux():
+            if packet.is_corrupt and packet.stream is video:
                 raise ValueError("it is truncated or damaged")
-            count += bool(packet.size) and not packet.is_discard
+            count += packet.stream is video and bool(packet.size) and not packet.is_discard
+            if packet.pts is not None and packet.time_base:
+                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
+        # A Matroska file that is cut short just ends, but its header still has the full length.
+        declared = (container.duration or 0) / av.time_base
+        if "matroska" in container.format.name and end < declared - 0.5:
+            raise ValueError(f"it is truncated at {end:.1f} of {declared:.1f} seconds")
     return count
 
 

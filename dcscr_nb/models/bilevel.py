@@ -18,7 +18,7 @@ from torch.nn.functional import cross_entropy
 
 from ..metrics.table import pairwise_distances
 from .classifier import SetClassifier
-from .training import Check, Level, Processes
+from .training import Check, DivergenceError, Level, Processes
 from ..nn.gflm import Head
 from ..nn.loss import CSCRLoss
 from ..nn.maps import MapStore
@@ -204,7 +204,10 @@ class BiLevel(nn.Module):
     def _level2(self, rng: np.random.Generator) -> Tensor:
         labels = np.resize(rng.permutation(len(self.sets)), _PAIRS)
         frames = np.stack([draw_pair(self.sets[c], _SUBSET, rng) for c in labels])
-        left, right = self.embed(frames, rng).unbind(1)
+        features = self.embed(frames, rng)
+        if not features.isfinite().all():
+            raise DivergenceError("training diverged in level 2. Lower the learning rate.")
+        left, right = features.unbind(1)
         if self.recipe.hard_negatives:
             ease = pairwise_distances(left.detach(), right.detach(), reach=self.recipe.reach)
         else:

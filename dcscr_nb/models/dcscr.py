@@ -9,6 +9,7 @@ __all__ = ['DCSCR', 'load']
 import copy
 import hashlib
 import tempfile
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -19,6 +20,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from tqdm.auto import tqdm
@@ -45,6 +47,9 @@ from ..nn.pretrained import Weights
 from ..sets import Array, Device, as_labels, choose_device
 
 # %% ../../nbs/models/04_dcscr.ipynb #5d2f449b
+_UNCHECKED = "no class has three frames, so none is held out to check that training helps"
+
+
 class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The deep class-specific collaborative representation network of Gao and Hu.
 
@@ -65,14 +70,14 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     first_frames : int, optional
         Use only the first frames of each set.
     checkpoint : path, optional
-        Where to save progress. If it exists, `fit` resumes from it.
+        Where to save progress. `fit` resumes an unfinished run that it finds there.
     cache : bool or path
         Whether or where to keep the training frames' maps. A module's are never kept.
     device : str, optional
         By default, the GPU if there is one.
     progress : bool
         Show progress bars on standard error.
-    random_state : int
+    random_state : int, RandomState or None
         The seed of the head's first weights and of the batches.
 
     Attributes
@@ -99,7 +104,7 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         cache: bool | PathLike = True,
         device: Device = None,
         progress: bool = True,
-        random_state: int = 0,
+        random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.backbone = backbone
         self.size = size
@@ -121,9 +126,12 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         names, codes = np.unique(labels, return_inverse=True)
         if len(names) < 2:
             raise ValueError("training needs at least two classes")
-        processes = Processes(self.device)
+        processes, seed = Processes(self.device), self.random_state
+        seed = int(
+            seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31)
+        )
         with torch.random.fork_rng(devices=[]), torch.enable_grad():
-            torch.default_generator.manual_seed(self.random_state)
+            torch.default_generator.manual_seed(seed)
             network = self._untrained(processes.device)
             head: Any = network.stages[-1].requires_grad_()
             with self._store(network) as store:
@@ -133,14 +141,25 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 for code, frames in zip(codes, _split(np.arange(len(keys)), lengths), strict=True):
                     classes[code].append(frames)
                 task = BiLevel(head, store, keys, classes, recipe, processes).to(processes.device)
+                checked = any(map(len, task.held))
+                if recipe.held_out and not checked:
+                    warnings.warn(_UNCHECKED, stacklevel=2)
                 job = repr(
-                    [keys, lengths, codes.tolist(), recipe, self.random_state, recipe_hash(network)]
+                    [
+                        keys,
+                        lengths,
+                        codes.tolist(),
+                        recipe,
+                        seed,
+                        describe(network),
+                        recipe_hash(network),
+                    ]
                 )
                 history, kept = Trainer(
                     task,
                     processes,
-                    task.validate if any(map(len, task.held)) else None,
-                    self.random_state,
+                    task.validate if checked else None,
+                    seed,
                     self.checkpoint,
                     hashlib.sha256(job.encode()).hexdigest(),
                     self.progress,
@@ -150,6 +169,7 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 features = torch.cat(
                     [head(store.read(batch, [0] * len(batch))) for batch in batches]
                 )
+        self.seed_ = seed
         self.heads_ = [under("head", weights) for weights in kept]
         return self._keep(network, recipe, history, _split(features.cpu().numpy(), lengths), labels)
 
@@ -187,13 +207,17 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Write the network and the gallery's features to one file, which `load` opens."""
         check_is_fitted(self)
         gallery = torch.from_numpy(np.concatenate(self.gallery_))
-        named = ("size", "preset", "options", "unfreeze", "first_frames", "random_state")
+        named = ("size", "weights", "preset", "options", "unfreeze", "first_frames")
+        parameters = {name: getattr(self, name) for name in named} | {
+            "backbone": None if isinstance(self.backbone, nn.Module) else self.backbone,
+            "random_state": self.seed_,
+        }
         write_file(
             path,
             "dcscr",
             {"gallery": gallery, **prefixed("network", self.network_.state_dict())},
             network=describe(self.network_),
-            parameters={name: getattr(self, name) for name in named},
+            parameters=parameters,
             recipe=asdict(self.recipe_),
             labels=self.labels_,
             lengths=[len(features) for features in self.gallery_],
@@ -265,7 +289,10 @@ def load(path: PathLike, *, backbone: nn.Module | None = None, device: Device = 
     tensors, record = read_file(path, "dcscr")
     own = None if backbone is None else as_backbone(backbone, None, None)
     network = rebuild(tensors, record, own).to(choose_device(device))
-    model = DCSCR(backbone or record["network"]["name"], device=device, **record["parameters"])
+    model = DCSCR(device=device, **record["parameters"])
+    model.seed_ = record["parameters"]["random_state"]
+    if backbone is not None:
+        model.backbone = backbone
     gallery = _split(tensors["gallery"].numpy(), record["lengths"])
     recipe, history = Recipe(**record["recipe"]), History(**record["history"])
     return model._keep(network, recipe, history, gallery, np.array(record["labels"]))

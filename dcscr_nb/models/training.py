@@ -72,7 +72,7 @@ class Check(NamedTuple):
 
 
 class DivergenceError(ValueError):
-    """The loss stopped being finite, or grew far past where it began."""
+    """The loss or the weights stopped being finite, or grew far past where they began."""
 
 
 @dataclass
@@ -104,11 +104,13 @@ def _rate(step: int, steps: int) -> float:
 
 
 def _require_sound(losses: Sequence[float], model: nn.Module, level: int) -> None:
-    weights = torch.stack([value.isfinite().all() for value in model.state_dict().values()])
+    tame = [(weight.abs() < 1e6).all() for weight in model.parameters()]
+    weights = torch.stack([*tame, *(statistic.isfinite().all() for statistic in model.buffers())])
     if not (weights.all() and np.isfinite(losses).all() and losses[-1] <= 100 * max(losses[0], 1)):
+        state = "are finite" if weights.all() else "blew up"
         raise DivergenceError(
             f"training diverged in level {level}: the loss went from {losses[0]:.3g} to "
-            f"{losses[-1]:.3g}. Lower the learning rate."
+            f"{losses[-1]:.3g}, and the weights {state}. Lower the learning rate."
         )
 
 
@@ -125,7 +127,7 @@ class Trainer:
     checkpoint : path, optional
         Written at every check, and resumed from if it exists.
     job : str
-        Identifies the data and settings, so that no other run resumes from the checkpoint.
+        Identifies the data and settings, so that no other run takes an unfinished checkpoint.
     """
 
     model: nn.Module
@@ -139,6 +141,7 @@ class Trainer:
     def run(self, levels: Sequence[Level]) -> tuple[History, list[dict[str, Tensor]]]:
         """Return the history, and the weights kept at the start and after each level."""
         self.history, self.kept, moments = self._resume()
+        self.total = sum(level.steps for level in levels)
         if not self.kept:
             self.kept.append({})
             self._check(0, 0)
@@ -195,13 +198,20 @@ class Trainer:
         for index, moments in optimiser.state_dict()["state"].items():
             tensors |= prefixed(f"optimiser.{index}", moments)
         write_file(
-            self.checkpoint, "checkpoint", tensors, job=self.job, history=asdict(self.history)
+            self.checkpoint,
+            "checkpoint",
+            tensors,
+            job=self.job,
+            finished=sum(map(len, self.history.losses)) == self.total,
+            history=asdict(self.history),
         )
 
     def _resume(self) -> tuple[History, list[dict[str, Tensor]], dict[int, Any]]:
         if self.checkpoint is None or not Path(self.checkpoint).expanduser().exists():
             return History(), [], {}
         tensors, record = read_file(self.checkpoint, "checkpoint")
+        if record["job"] != self.job and record["finished"]:
+            return History(), [], {}
         if record["job"] != self.job:
             raise ValueError(f"{self.checkpoint} is from a run with other data or settings")
         history, moments = History(**record["history"]), under("optimiser", tensors)

@@ -62,7 +62,8 @@ def run_batches(
 
 
 def _is_model_path(name: str) -> bool:
-    return os.path.isfile(name) or os.sep in name or name.endswith(".safetensors")
+    shadows = name in ("pixels", "dinov2", "resnet18", "resnet50", "googlenet")
+    return os.sep in name or name.endswith(".safetensors") or (os.path.isfile(name) and not shadows)
 
 
 def as_backbone(backbone: PathLike | nn.Module, size: Size | None, weights: Weights) -> Backbone:
@@ -162,8 +163,8 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         yield from bar
 
     def _job(self) -> "_Job":
-        # A named network is loaded once. A module may have been trained since the last call.
-        settings = self.get_params(deep=False)
+        # A network is loaded once, unless its file changes. A module may have been trained since.
+        settings = self.get_params(deep=False) | {"files": _stamps(self.backbone, self.weights)}
         if isinstance(self.backbone, nn.Module) or settings != getattr(self, "_settings", None):
             self._loaded, self._settings = _Job(self), settings
         return self._loaded
@@ -172,6 +173,12 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.requires_fit = False
         return tags
+
+
+def _stamps(*places: object) -> list[tuple[int, ...]]:
+    paths = [Path(place).expanduser() for place in places if isinstance(place, str | os.PathLike)]
+    files = [file for path in paths for file in (path, *path.glob("*.safetensors"))]
+    return [(s.st_ino, s.st_ctime_ns, s.st_size) for s in map(os.stat, filter(Path.is_file, files))]
 
 
 class _Job:

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..sets import as_sets
 from ..solvers.interface import choose_solver, warn_unless
 from ..solvers.problem import centre, penalties
 
@@ -73,7 +74,8 @@ class CSCRLoss(nn.Module):
         same : booleans of shape (pairs,)
             Whether the two share a class.
         """
-        device, dtype = X[0].device, torch.promote_types(X[0].dtype, torch.float32)
+        xs = as_sets(X, "X")
+        ys, device, dtype = as_sets(Y, "Y", xs[0].shape[1]), xs[0].device, xs[0].dtype
         same = torch.as_tensor(same, device=device)
         if same.shape != (len(X),) or len(Y) != len(X) or ((same != 0) & (same != 1)).any():
             raise ValueError(
@@ -81,8 +83,8 @@ class CSCRLoss(nn.Module):
             )
         same = same.bool()
         mu = torch.tensor([self.mu2, self.mu1], dtype=torch.float64, device=device)[same.long()]
-        x = centre(list(X), self.penalties[0], torch.float64, device)
-        y = centre(list(Y), self.penalties[1], torch.float64, device)
+        x = centre(xs, self.penalties[0], torch.float64, device)
+        y = centre(ys, self.penalties[1], torch.float64, device)
         scale_free = self.penalties[0].scale_free
         if not scale_free:
             x, y = x._replace(k=mu * x.k), y._replace(k=mu * y.k)

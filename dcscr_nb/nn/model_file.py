@@ -99,17 +99,15 @@ def describe(network: Backbone) -> dict[str, Any]:
 def rebuild(
     tensors: Mapping[str, Tensor], record: Mapping[str, Any], own: Backbone | None = None
 ) -> Backbone:
-    """Return the frozen network of a model file. `own` stands in for one without a name."""
+    """Return the frozen network of a model file. `own` is the module it was trained on."""
     saved = record["network"]
-    if saved["name"] is not None:
-        network = load_backbone(saved["name"], tuple(saved["size"]), pretrained=False)
-    elif own is None:
-        raise ValueError(
-            "this model was trained on your own module: use dc.load(path, backbone=module)"
-        )
-    else:
+    if own is not None:
         network = own
         network.size, network.class_token = tuple(saved["size"]), saved["class_token"]
+    elif saved["name"] is not None:
+        network = load_backbone(saved["name"], tuple(saved["size"]), pretrained=False)
+    else:
+        raise ValueError("this model needs your own module: use dc.load(path, backbone=module)")
     with torch.random.fork_rng(devices=[]):
         for unfreeze in saved["heads"][len(network.heads) :]:
             add_head(network, unfreeze)

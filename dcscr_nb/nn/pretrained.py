@@ -97,6 +97,8 @@ def _from_timm(name: str, size: Size | None, weights: Weights, pretrained: bool)
     if config.get("fixed_input_size") and size != native:
         if not hasattr(model, "set_input_size"):
             raise ValueError(f"{name} works only at size {native}")
+        if min(size) < max(model.patch_embed.patch_size):
+            raise ValueError(f"{name} needs a size of at least one patch, not {size}")
         model.set_input_size(img_size=size)
     class_token = (
         type(model) is VisionTransformer

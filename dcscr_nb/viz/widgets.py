@@ -112,7 +112,8 @@ class FrameWeights:
                 found[i] for i in np.unique(np.linspace(0, len(found) - 1, frames).astype(int))
             ]
             images.append([frame for _, frame in reader.read([chosen])][:frames])
-        self.probe, *rest = zip(images, encoder.transform(images), strict=True)
+        encoded = zip(images, encoder.transform(images), strict=True)
+        self.probe, *rest = ((shown[: len(rows)], rows) for shown, rows in encoded)
         self.others = dict(zip(others, rest, strict=True))
         self._changed = lru_cache(256)(self._change)
 
