@@ -152,7 +152,10 @@ class BiLevel(nn.Module):
         super().__init__()
         self.head, self.store, self.keys = head, store, np.array(keys)
         self.recipe, self.processes, self.contrastive = recipe, processes, recipe.loss()
-        self.sets, self.held = zip(*(hold_out(c, recipe.held_out) for c in classes), strict=True)
+        large = np.flatnonzero([sum(map(len, sets)) > 2 for sets in classes])
+        checked = set(_evenly(large, 100).tolist())
+        parts = (hold_out(sets, recipe.held_out * (c in checked)) for c, sets in enumerate(classes))
+        self.sets, self.held = zip(*parts, strict=True)
         self.frames = [np.concatenate(sets) for sets in self.sets]
         self.softmax = nn.Linear(head.block.norm.num_features, len(classes))
         nn.init.normal_(self.softmax.weight, std=0.01)
