@@ -24,5 +24,5 @@ results: export  ## Rerun the long experiments. Needs DCSCR_DATA; PAGES picks so
 
 .venv/installed: settings.ini setup.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[lab,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[faces,dask,lab,dev]"
 	touch $@

@@ -8,6 +8,7 @@ from setuptools import find_packages, setup
 parser = ConfigParser()
 parser.read("settings.ini", encoding="utf-8")
 settings = parser["DEFAULT"]
+extras = ("faces", "dask", "lab", "dev")
 
 setup(
     name=settings["lib_name"],
@@ -21,6 +22,6 @@ setup(
     packages=find_packages(include=["dcscr_nb*"]),
     package_data={"dcscr_nb": ["py.typed"]},
     install_requires=settings["requirements"].split(),
-    extras_require={extra: settings[f"{extra}_requirements"].split() for extra in ("lab", "dev")},
+    extras_require={extra: settings[f"{extra}_requirements"].split() for extra in extras},
     entry_points={"console_scripts": ["dcscr = dcscr_nb.cli:main"]},
 )
