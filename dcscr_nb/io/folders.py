@@ -16,10 +16,10 @@ from typing import Any
 
 import numpy as np
 
-from .features import FeatureFiles
+from .features import FeatureFiles, read_encoding
 from .images import IMAGE_SUFFIXES
 from .layouts import list_benchmark
-from .listing import bare_name, contents, in_order
+from .listing import bare_name, contents, in_order, suffix_of
 from ..sets import Array
 
 # %% ../../nbs/io/02_folders.ipynb #9108e1b9
@@ -30,18 +30,20 @@ LAYOUTS = """Expected one of these layouts:
 For a benchmark as its owners ship it, name its layout: honda, mobo, ytf, eth80 or yaleb."""
 
 
-def set_files(folder: Path) -> list[Path]:
-    """Return the images and videos in one set's folder, in natural order."""
+def _set_names(folder: Path) -> list[str]:
     folders, files = contents(folder)
-    files = [file for file in files if file.suffix.lower() != ".npy"]
+    files = [name for name in files if name[-4:].lower() != ".npy"]
     if not files:
-        found = f"only folders, such as {min(folders).name}" if folders else "no images"
+        found = f"only folders, such as {min(folders)}" if folders else "no images"
         raise ValueError(f"{folder} should be one set, but holds {found}.\n{LAYOUTS}")
     if folders:
-        warnings.warn(
-            f"{folder}: skipped the folder {min(folders).name} inside a set", stacklevel=2
-        )
-    return in_order(files)
+        warnings.warn(f"{folder}: skipped the folder {min(folders)} inside a set", stacklevel=3)
+    return files
+
+
+def set_files(folder: Path) -> list[Path]:
+    """Return the images and videos in one set's folder, in natural order."""
+    return in_order(folder, _set_names(folder))
 
 # %% ../../nbs/io/02_folders.ipynb #d9fd8ffb
 @dataclass(frozen=True)
@@ -57,11 +59,14 @@ class Dataset:
         Each set's class.
     names : list of str
         Each set as ``<class>/<set>``.
+    encoding : dict or None
+        How the features were made, if `write_features` wrote every one of them.
     """
 
     sets: Sequence[Any]
     labels: Array
     names: list[str]
+    encoding: dict[str, Any] | None = None
 
     def __len__(self) -> int:
         return len(self.names)
@@ -75,32 +80,42 @@ class Dataset:
         return isinstance(self.sets, FeatureFiles)
 
 
-def _class_sets(folder: Path) -> dict[str, Path]:
+def _class_sets(folder: Path, loose: bool) -> dict[str, Path | list[Path]]:
     folders, files = contents(folder)
-    if loose := [file for file in files if file.suffix.lower() in IMAGE_SUFFIXES]:
-        raise ValueError(f"{min(loose)} is not in a set's folder.\n{LAYOUTS}")
+    images = {name for name in files if suffix_of(name) in IMAGE_SUFFIXES}
+    if images and not loose:
+        raise ValueError(f"{folder / min(images)} is not in a set's folder.\n{LAYOUTS}")
     if not folders and not files:
         raise ValueError(f"{folder} should be a class, but holds no sets.\n{LAYOUTS}")
-    for path in folders:
-        set_files(path)
-    paths = in_order(folders + files)
-    uses = Counter(map(bare_name, paths))
+    for name in folders:
+        _set_names(folder / name)
+    paths = in_order(folder, {*folders, *files} - images)
+    bare = [bare_name(path.name) for path in paths]
+    uses = Counter(bare)
     # A suffix stays in the name only where it tells two sets apart.
-    return {bare_name(p) if uses[bare_name(p)] == 1 else p.name: p for p in paths}
+    sets = {name if uses[name] == 1 else p.name: p for name, p in zip(bare, paths, strict=True)}
+    name = "images"
+    while name in sets:
+        name += "_"
+    return {**sets, name: in_order(folder, images)} if images else {**sets}
 
 
-def _plain_sets(root: Path) -> list[tuple[str, str, Any]]:
+def _plain_sets(root: Path, loose: bool) -> list[tuple[str, str, Any]]:
     classes, stray = contents(root)
     if not classes:
         raise ValueError(f"{root} holds no class folders.\n{LAYOUTS}")
-    found = [(c.name, *item) for c in in_order(classes) for item in _class_sets(c).items()]
+    found = [(c.name, *s) for c in in_order(root, classes) for s in _class_sets(c, loose).items()]
     if stray:
-        warnings.warn(f"{root}: skipped {min(stray).name}, which is in no class", stacklevel=2)
+        warnings.warn(f"{root}: skipped {min(stray)}, which is in no class", stacklevel=2)
     return found
 
 
 def load_sets(
-    root: str | os.PathLike[str], layout: str | None = None, *, camera: str | None = None
+    root: str | os.PathLike[str],
+    layout: str | None = None,
+    *,
+    camera: str | None = None,
+    loose: bool = False,
 ) -> Dataset:
     """List the sets under `root`, without reading a pixel.
 
@@ -112,17 +127,23 @@ def load_sets(
         Read this benchmark instead, as its owners ship it.
     camera : str, optional
         Which of CMU MoBo's cameras to take.
+    loose : bool
+        Also take ``<class>/<images>``, as one set named ``<class>/images``.
     """
     root = Path(root).expanduser()
     if camera is not None and layout != "mobo":
         raise ValueError("a camera goes with the layout 'mobo' only")
+    if loose and layout is not None:
+        raise ValueError("loose images do not go with a benchmark's layout")
     if layout is None and not root.is_dir():
         raise FileNotFoundError(f"there is no folder {root}.\n{LAYOUTS}")
-    found = _plain_sets(root) if layout is None else list_benchmark(root, layout, camera)
+    found = _plain_sets(root, loose) if layout is None else list_benchmark(root, layout, camera)
     sets = [members for *_, members in found]
-    features = [path for path in sets if layout is None and path.suffix.lower() == ".npy"]
+    features = [path for path in sets if isinstance(path, Path) and suffix_of(path.name) == ".npy"]
     if 0 < len(features) < len(sets):
         raise ValueError(f"{root} mixes images with features, such as {features[0]}.\n{LAYOUTS}")
     labels = np.array([label for label, *_ in found])
     names = [f"{label}/{name}" for label, name, _ in found]
-    return Dataset(FeatureFiles(sets) if features else sets, labels, names)
+    if features:
+        return Dataset(FeatureFiles(sets), labels, names, read_encoding(root, names))
+    return Dataset(sets, labels, names)

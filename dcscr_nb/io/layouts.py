@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from .images import IMAGE_SUFFIXES, Crop
-from .listing import contents, in_order, natural
+from .listing import contents, in_order, natural, suffix_of
 from .video import VIDEO_SUFFIXES
 
 # %% ../../nbs/io/06_layouts.ipynb #ae273092
@@ -33,18 +33,18 @@ def _inside(root: Path, *names: str) -> Path:
 def _folders(folder: Path) -> list[Path]:
     if not (found := contents(folder, ignore=(".tar", ".gz", ".tgz", ".zip"))[0]):
         raise ValueError(f"{folder} holds no folders")
-    return in_order(found)
+    return in_order(folder, found)
 
 
 def _files(
     folder: Path, suffixes: frozenset[str] = IMAGE_SUFFIXES, ignore: tuple[str, ...] = ()
 ) -> list[Path]:
-    found = [file for file in contents(folder, ignore)[1] if file.suffix.lower() in suffixes]
+    found = [name for name in contents(folder, ignore)[1] if suffix_of(name) in suffixes]
     if not found:
         raise ValueError(
             f"{folder} holds no {'images' if suffixes is IMAGE_SUFFIXES else 'videos'}"
         )
-    return in_order(found)
+    return in_order(folder, found)
 
 # %% ../../nbs/io/06_layouts.ipynb #8832d2ce
 def _honda(root: Path) -> Iterator[Entry]:
