@@ -19,9 +19,9 @@ from .verification import Verification, fold_masks, verify_folds
 from ..io.folders import Dataset
 from ..io.pairs import Pairs, draw_pairs
 from ..metrics.table import METRICS, find_metric
-from ..models.bilevel import find_recipe
 from ..models.dcscr import DCSCR
 from ..models.mildis import MILDIS
+from ..models.recipe import find_recipe
 from ..models.verifier import SetVerifier
 from ..nn.encoder import Encoder, is_model_path
 from ..nn.model_file import PathLike, read_record

@@ -15,8 +15,8 @@ import pandas as pd
 from sklearn.base import clone
 
 from .protocols import Result, Split, compare
-from ..models.bilevel import find_recipe
 from ..models.dcscr import DCSCR
+from ..models.recipe import find_recipe
 
 # %% ../../nbs/evaluation/04_sensitivity.ipynb #a8117faa
 def _check(model: DCSCR) -> None:

@@ -19,7 +19,8 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import roc_auc_score, roc_curve
 from tqdm.auto import tqdm
 
-from .protocols import Result, noise_marks
+from .noise import noise_marks
+from .protocols import Result
 from ..io.folders import Dataset
 from ..io.frames import ImageSet
 from ..io.pairs import Pairs, draw_pairs, split_pairs

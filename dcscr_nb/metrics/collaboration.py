@@ -12,8 +12,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from ..checks import check_positive
+from .classes import WholeGallery
 from dcscr_nb.metrics.grams import (
-    check_positive,
     explainer,
     outer,
     plus_diagonal,
@@ -24,7 +25,6 @@ from dcscr_nb.metrics.grams import (
     unit_frames,
 )
 from .quadratic import lasso_pull
-from .regression import WholeGallery
 from ..sets import Array, batch_rows, unit
 
 # %% ../../nbs/metrics/03b_collaboration.ipynb #d34738c8

@@ -15,8 +15,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad as extend
 
-from .grams import check_positive
-from .pairs import nearest_by_class
+from ..checks import check_positive
+from .classes import nearest_by_class
 from .subspaces import centred, overlap, pad_zeros, spectra
 from ..sets import Array, common_dtype, in_blocks, unit
 

@@ -15,8 +15,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from .grams import check_positive
-from .pairs import nearest_by_class, training_pairs
+from ..checks import check_positive
+from .classes import nearest_by_class
+from .pairs import training_pairs
 from .subspaces import bases, common_axes, overlap, pad_zeros, spectra
 from ..sets import Array, common_dtype, frame_products, in_blocks
 

@@ -11,9 +11,9 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from ..checks import check_positive
 from dcscr_nb.metrics.grams import (
     Batch,
-    check_positive,
     flat_gap,
     joint_gram,
     outer,

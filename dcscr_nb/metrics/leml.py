@@ -14,9 +14,10 @@ import torch
 from torch import Tensor
 from torch.optim import LBFGS
 
+from ..checks import check_positive
+from .classes import nearest_by_class
 from .covariances import Logs, frame_length, log_covariances
-from .grams import check_positive
-from .pairs import nearest_by_class, training_pairs
+from .pairs import training_pairs
 from .subspaces import common_axes, pad_zeros
 from ..sets import Array, batch_rows, common_dtype, frame_products, in_blocks
 

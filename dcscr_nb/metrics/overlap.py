@@ -13,9 +13,9 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from ..checks import check_positive
 from . import subspaces
-from .grams import check_positive
-from .pairs import nearest_by_class
+from .classes import nearest_by_class
 from .whitening import QuickWhitening
 from dcscr_nb.sets import (
     batch_rows,

@@ -13,8 +13,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from ..checks import check_positive
+from .classes import WholeGallery
 from dcscr_nb.metrics.grams import (
-    check_positive,
     explainer,
     flat_gap,
     ratio,
@@ -23,7 +24,7 @@ from dcscr_nb.metrics.grams import (
     unit_frames,
 )
 from .hulls import sum_penalised, take_turns
-from .regression import WholeGallery, anchored
+from .regression import anchored
 from ..sets import Array, unit
 
 # %% ../../nbs/metrics/04a_rivals.ipynb #1e0fa76a

@@ -17,7 +17,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from .grams import check_positive
+from ..checks import check_positive
 from dcscr_nb.sets import (
     Array,
     Features,

@@ -13,8 +13,8 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
+from ..metrics.classes import nearest_by_class
 from ..metrics.overlap import overlap, soft_ranks
-from ..metrics.pairs import nearest_by_class
 from ..metrics.points import mean
 from ..sets import unit
 from ..solvers.interface import cscr_distances

@@ -22,16 +22,14 @@ from tqdm.auto import tqdm
 
 from ..io.pairs import as_answers
 from dcscr_nb.models.bag_svm import (
-    CANDIDATES,
     LOSSES,
     BagSVM,
-    Negatives,
     choose_constants,
     fit_svm,
     rebalance,
-    reselect,
 )
 from .bags import Instances, bag_distances, best_instances, instances
+from .milis import CANDIDATES, Negatives, reselect
 from .pair_training import FramePairs, PairTask
 from .training import History, Processes, Trainer, seeded
 from ..nn.backbone import Backbone, Size

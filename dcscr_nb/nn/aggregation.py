@@ -15,7 +15,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 
-from ..metrics.grams import check_positive
+from ..checks import check_positive
 from ..sets import Array, common_dtype, unit
 
 # %% ../../nbs/nn/08_aggregation.ipynb #0b72fafe
