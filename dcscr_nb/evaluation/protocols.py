@@ -20,6 +20,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 from tqdm.auto import tqdm
 
+from ..checks import check_positive
 from ..io.folders import set_files
 from ..metrics.table import GALLERY_METHODS, METRICS, find_method
 from ..models.classifier import SetClassifier
@@ -237,8 +238,7 @@ def evaluate(
     device : str, optional
         By default, the GPU if there is one.
     """
-    if frames is not None and frames < 1:
-        raise ValueError(f"frames must be at least 1, not {frames}")
+    check_positive(frames=frames)
     shortened = [s[:frames] for s in as_sets(sets)]
     splits = set_splits(shortened, labels, gallery_sets, runs, seed)
     return compare(classifiers(metrics, device), splits)

@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from ..checks import check_choice
 from .benchmarks import lighting_splits
 from .protocols import Split, frame_splits, set_splits
 from ..io.folders import Dataset, load_sets
@@ -40,8 +41,8 @@ def task_splits(
         The seed of the first run. The library's defaults were chosen on seeds below 100.
     """
     names = [names] if isinstance(names, str) else list(names)
-    if unknown := set(names) - set(TASKS):
-        raise ValueError(f"a task must be one of {', '.join(TASKS)}, not {min(unknown)!r}")
+    for name in names:
+        check_choice("a task", name, TASKS)
 
     @cache
     def encoded(folder: str, backbone: str) -> tuple[list[Any], Array, list[str]]:

@@ -72,16 +72,19 @@ class Verification(Result):
         """The mean equal error rate."""
         return float(np.mean([np.interp(1, false + true, false) for false, true in self._curves()]))
 
+    def at_rates(self) -> dict[str, float | None]:
+        """Return the true accepts at each of `RATES`, or None where a fold has too few pairs."""
+        fewest = min((~same).sum() for _, same in self.folds)
+        shares = zip(RATES, self.true_accepts(RATES).tolist(), strict=True)
+        return {f"{rate:g}": share if fewest * rate >= 1 else None for rate, share in shares}
+
     def summary(self) -> dict[str, Any]:
         """Return the figures, as fractions, ready for JSON."""
-        fewest = min((~same).sum() for _, same in self.folds)
         names = ("metric", "accuracy", "std", "auc", "eer", "runs", "training", "labels", "seconds")
-        accepts = {
-            f"{r:g}": float(self.true_accepts(r)) if fewest * r >= 1 else None for r in RATES
-        }
         grid = np.arange(101) / 100
         roc = {"false_accepts": grid.tolist(), "true_accepts": self.true_accepts(grid).tolist()}
-        return {name: getattr(self, name) for name in names} | {"true_accepts": accepts, "roc": roc}
+        figures = {name: getattr(self, name) for name in names}
+        return figures | {"true_accepts": self.at_rates(), "roc": roc}
 
     def _curves(self) -> Iterator[tuple[Array, Array]]:
         return (roc_curve(same, s, drop_intermediate=False)[:2] for s, same in self.folds)
@@ -206,7 +209,7 @@ def verification_table(results: Sequence[Verification]) -> pd.DataFrame:
             "EER": f"{100 * result.eer:.1f}",
             **{
                 f"TAR@{100 * float(rate):g}": "-" if share is None else f"{100 * share:.1f}"
-                for rate, share in result.summary()["true_accepts"].items()
+                for rate, share in result.at_rates().items()
             },
             "fitted on": result.training,
         }

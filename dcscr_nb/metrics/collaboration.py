@@ -12,7 +12,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from ..checks import check_positive
+from ..checks import check_choice, check_positive
 from .classes import WholeGallery
 from dcscr_nb.metrics.grams import (
     explainer,
@@ -50,8 +50,7 @@ class ISCRC(WholeGallery):
         norm: int = 2,
     ) -> None:
         check_positive(lam_gallery=lam_gallery, lam_probe=lam_probe)
-        if norm not in (1, 2):
-            raise ValueError(f"norm must be 1 or 2, not {norm!r}")
+        check_choice("norm", norm, (1, 2))
         self.device, self.norm = device, norm
         self.lam_gallery, self.lam_probe = lam_gallery, lam_probe
 

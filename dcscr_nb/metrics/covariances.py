@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad as extend
 
-from ..checks import check_positive
+from ..checks import check_choice, check_positive
 from .classes import nearest_by_class
 from .subspaces import centred, overlap, pad_zeros, spectra
 from ..sets import Array, common_dtype, in_blocks, unit
@@ -119,8 +119,7 @@ class CDL:
 
     def fit(self, sets: Sequence[Tensor], labels: Array) -> Self:
         """Learn from sets and their class numbers."""
-        if self.learner not in ("lda", "pls"):
-            raise ValueError(f"learner must be 'lda' or 'pls', not {self.learner!r}")
+        check_choice("learner", self.learner, ("lda", "pls"))
         self.length_, self.labels_ = frame_length(sets), labels
         self.gallery_ = self._logs([s.detach() for s in sets])
         kernel = log_kernel(self.gallery_, self.gallery_)

@@ -26,27 +26,18 @@ from dcscr_nb.metrics.grams import (
     unit_frames,
 )
 from .quadratic import TOLERANCE, box_qp, lasso_pull
-from .subspaces import bases
+from .subspaces import main_axes, pad_zeros
 from ..sets import frame_products, pad
 
 # %% ../../nbs/metrics/02c_hulls.ipynb #7db69296
 def affine_hulls(sets: Sequence[Tensor], energy: float, device: torch.device) -> Tensor:
     """Return each set's mean and then its main directions, (sets, 1 + most directions, dim)."""
-    if not 0 < energy <= 1:
-        raise ValueError(f"energy must be above 0 and at most 1, not {energy}")
-    frames, mask = pad(sets, torch.float64, device)
-    # Measured from the first frame, identical frames leave exact zeros.
-    offsets = frames - frames[:, :1]
-    shift = offsets.sum(1, keepdim=True) / mask.sum(1)[:, None, None]
-    centred = offsets - shift
-    directions = bases(
-        [rows[: len(s)] for rows, s in zip(centred, sets, strict=True)], frames.shape[2], device
-    ).flip(1)
-    variance = ((centred * mask[..., None]) @ directions.mT).square().sum(1)
-    before = variance.cumsum(1) - variance
-    kept = (before < energy * variance.sum(1, keepdim=True)) & (variance > 0)
-    most = min(int(kept.sum(1).max()), (frames.shape[2] - 1) // 2)
-    return torch.cat([frames[:, :1] + shift, (directions * kept[..., None])[:, :most]], dim=1)
+    most = (sets[0].shape[1] - 1) // 2
+    hulls = [
+        torch.cat([frames.to(device, torch.float64).mean(0, keepdim=True), axes[:most]])
+        for frames, axes in zip(sets, main_axes(sets, energy, device), strict=True)
+    ]
+    return pad_zeros(hulls, torch.float64, device)
 
 
 def _near_zero(sets: Sequence[Tensor], origin: Tensor) -> list[Tensor]:
@@ -171,8 +162,7 @@ def rnp(
     rounds: int | None = 4,
 ) -> Tensor:
     """Return the distances between regularized nearest points."""
-    check_positive(lam_probe=lam_probe, lam_gallery=lam_gallery)
-    check_positive(rounds=1 if rounds is None else rounds)
+    check_positive(lam_probe=lam_probe, lam_gallery=lam_gallery, rounds=rounds)
 
     def prepare(sets: list[Tensor]) -> Batch:
         frames, mask = unit_frames(sets, device)

@@ -15,7 +15,7 @@ import torch
 from scipy.sparse.csgraph import csgraph_from_dense, shortest_path
 from torch import Tensor
 
-from .subspaces import centred, overlap, pad_zeros, spectra
+from .subspaces import main_axes, overlap, pad_zeros
 from ..sets import Array, in_blocks, pad, unit
 
 # %% ../../nbs/metrics/05_manifolds.ipynb #33f4de68
@@ -84,20 +84,15 @@ def mmd(
     energy : float
         The share of a patch's variance that its directions hold.
     """
-    if not (neighbours >= 1 and bend > 1 and 0 < energy <= 1):
-        raise ValueError(
-            "mmd needs neighbours >= 1, bend > 1 and 0 < energy <= 1, "
-            f"not {neighbours}, {bend} and {energy}"
-        )
+    if not (neighbours >= 1 and bend > 1):
+        raise ValueError(f"mmd needs neighbours >= 1 and bend > 1, not {neighbours} and {bend}")
 
     def prepare(sets: list[Tensor]) -> _Patches:
         cut = [[s[patch] for patch in patches(s, neighbours, bend)] for s in sets]
         pieces = [piece for parts in cut for piece in parts]
         means = torch.stack([piece.double().mean(0) for piece in pieces]).to(device)
-        values, axes = zip(*spectra([centred(p, device) for p in pieces], device), strict=True)
-        ranks = torch.stack([(v.cumsum(0) > (1 - energy) * v.sum()).sum() for v in values])
-        ranks = ranks.clamp(min=1)
-        directions = [rows[-rank:] for rows, rank in zip(axes, ranks.tolist(), strict=True)]
+        directions = main_axes(pieces, energy, device)
+        ranks = torch.tensor([len(rows) for rows in directions], device=device)
         numbers = torch.arange(len(pieces))[:, None].split([len(parts) for parts in cut])
         members, real = pad(numbers, torch.int64, device)
         return _Patches(unit(means), directions, ranks, members[..., 0], real)

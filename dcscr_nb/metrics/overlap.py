@@ -7,16 +7,14 @@ __all__ = ['soft_bases', 'soft_ranks', 'overlap', 'WhitenedOverlap']
 
 # %% ../../nbs/metrics/08_overlap.ipynb #5e49d24b
 from collections.abc import Sequence
-from typing import Self
 
 import torch
-from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ..checks import check_positive
 from . import subspaces
-from .classes import nearest_by_class
-from .whitening import QuickWhitening
+from .classes import NearestSet
+from .whitening import QuickWhitening, Whitened
 from dcscr_nb.sets import (
     batch_rows,
     by_length,
@@ -36,7 +34,8 @@ def soft_bases(
     # The condition number can be as large as the reach.
     frames, mask = pad(sets, dtype if reach < 1e3 else torch.float64, device)
     frames = unit(frames) * mask[..., None]
-    if frames.shape[1] > frames.shape[2]:
+    # Fewer rows save work, but have no gradient where frames repeat.
+    if frames.shape[1] > frames.shape[2] and not frames.requires_grad:
         frames = torch.linalg.qr(frames).R
     gram = frames @ frames.mT
     ridge = gram.diagonal(0, 1, 2).sum(1).clamp(min=1)[:, None, None] / reach
@@ -76,24 +75,11 @@ def overlap(
     return in_blocks(probes, gallery, prepare, score, device, max_rows=gallery[0].shape[1])
 
 # %% ../../nbs/metrics/08_overlap.ipynb #4fffec5f
-class WhitenedOverlap:
+class WhitenedOverlap(Whitened):
     """The overlap of soft subspaces, after whitening by all the gallery's variation."""
 
     def __init__(
         self, device: torch.device, *, shrinkage: float = 0.35, reach: float = 300
     ) -> None:
-        self.device, self.reach = device, reach
-        self.whitening = QuickWhitening(shrinkage, between=1)
-
-    def fit(self, sets: Sequence[Tensor], labels: ArrayLike) -> Self:
-        """Keep a gallery, whose classes are numbered from 0."""
-        self.gallery = self.whitening.fit(sets, labels).apply(sets)
-        self.labels = torch.as_tensor(labels, device=self.device)
-        return self
-
-    def distances(self, probes: Sequence[Tensor]) -> Tensor:
-        """Return each probe's distance to the nearest set of each class."""
-        whitened = self.whitening.apply(probes)
-        return nearest_by_class(
-            overlap(whitened, self.gallery, self.device, reach=self.reach), self.labels
-        )
+        method = NearestSet(device, overlap, reach=reach)
+        super().__init__(method, QuickWhitening(shrinkage, between=1))

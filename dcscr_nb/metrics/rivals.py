@@ -13,8 +13,8 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from ..checks import check_positive
-from .classes import WholeGallery
+from ..checks import check_choice, check_positive
+from .classes import WholeGallery, nearest_by_class
 from dcscr_nb.metrics.grams import (
     explainer,
     flat_gap,
@@ -56,8 +56,7 @@ class Rivals(WholeGallery, ABC):
     """A gallery method that sets each gallery set against frames of other classes."""
 
     def __init__(self, device: torch.device, rule: str) -> None:
-        if rule not in ("nearest", "sparse", "ridge"):
-            raise ValueError(f"rule must be 'nearest', 'sparse' or 'ridge', not {rule!r}")
+        check_choice("rule", rule, ("nearest", "sparse", "ridge"))
         self.device, self.rule = device, rule
 
     @abstractmethod
@@ -126,9 +125,7 @@ class Rivals(WholeGallery, ABC):
             frames, mask = unit_frames([probes[i] for i in batch], self.device)
             probe = frames[:, None], mask[:, None]
             to_sets = torch.cat([self._block(probe, order, group) for group in groups], dim=1)
-            result[batch] = result[batch].scatter_reduce(
-                1, labels.expand_as(to_sets), to_sets.to(result.dtype), "amin", include_self=False
-            )
+            result[batch] = nearest_by_class(to_sets, labels).to(result.dtype)
         return result
 
 

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import torch
-from numpy.typing import ArrayLike
 from torch import Tensor
 
 from ..metrics.classes import nearest_by_class
 from ..metrics.overlap import overlap, soft_ranks
 from ..metrics.points import mean
-from ..sets import unit
+from ..metrics.whitening import QuickWhitening, spread
+from ..sets import Array, unit
 from ..solvers.interface import cscr_distances
 
 # %% ../../nbs/models/00a_auto.ipynb #13a9f793
@@ -42,24 +42,31 @@ class Blend:
     ----------
     device : torch.device
         Where to compute.
-    share : float
-        The share of the gallery's variance that lies within classes.
+    whitening : QuickWhitening, optional
+        Fitted on the gallery, and applied to every set.
     **parameters
         CSCR's.
 
     Attributes
     ----------
+    share : float
+        The share of the gallery's variance that lies within classes.
     rank : float
         How many directions a gallery set spans, on average.
     weights : dict
         The weight of each term.
     """
 
-    def __init__(self, device: torch.device, share: float, **parameters: Any) -> None:
-        self.device, self.share, self.parameters = device, share, parameters
+    def __init__(
+        self, device: torch.device, whitening: QuickWhitening | None = None, **parameters: Any
+    ) -> None:
+        self.device, self.whitening, self.parameters = device, whitening, parameters
 
-    def fit(self, sets: Sequence[Tensor], labels: ArrayLike) -> Self:
+    def fit(self, sets: Sequence[Tensor], labels: Array) -> Self:
         """Keep a gallery, whose classes are numbered from 0, and weigh the terms."""
+        if self.whitening:
+            sets = self.whitening.fit(sets, labels).apply(sets)
+        self.share = self.whitening.share_ if self.whitening else spread(sets, labels).share
         self.gallery, self.labels = sets, torch.as_tensor(labels, device=self.device)
         self.hubness = hubness(sets, self.labels)
         self.rank = float(soft_ranks(sets, _REACH, self.device).mean())
@@ -75,6 +82,7 @@ class Blend:
     def distances(self, probes: Sequence[Tensor]) -> Tensor:
         """Return each probe's distance to the nearest set of each class."""
         gallery, device, weights = self.gallery, self.device, self.weights
+        probes = self.whitening.apply(probes) if self.whitening else probes
         left, right = ([unit(s) for s in sets] for sets in (probes, gallery))
         total = weights["cscr"] * cscr_distances(left, right, device, **self.parameters)
         total += weights["mean"] * mean(probes, gallery, device)

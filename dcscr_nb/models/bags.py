@@ -14,6 +14,7 @@ import torch
 from torch import Tensor
 
 from ..nn.pair_network import PairNetwork
+from ..sets import exact_dtype
 
 # %% ../../nbs/models/07_bags.ipynb #ccb64f93
 _TILE = 32
@@ -29,7 +30,7 @@ class Instances(NamedTuple):
 
 def instances(network: PairNetwork, X: Tensor, Y: Tensor) -> Iterator[Instances]:
     """Yield every frame pair of two sets, in both orders, a tile at a time."""
-    X, Y = (s.to(network.f9.weight.device) for s in (X, Y))
+    X, Y = (s.to(network.f9.weight.device, non_blocking=True) for s in (X, Y))
     tiles = (torch.arange(len(s), device=s.device).split(_TILE) for s in (X, Y))
     for rows, columns in product(*tiles):
         x, y = network.prepare(X[rows]), network.prepare(Y[columns])
@@ -49,16 +50,20 @@ def best_instances(
         fields = [torch.cat(both) for both in zip(kept, fields, strict=True)] if kept else fields
         top = fields[0].topk(min(count, len(fields[0]))).indices
         kept = [field[top] for field in fields]
-    return Instances(*(field[torch.arange(count) % len(field)] for field in kept[1:]))
+    rows = torch.arange(count, device=top.device) % len(top)
+    return Instances(*(field[rows] for field in kept[1:]))
 
 # %% ../../nbs/models/07_bags.ipynb #c0662314
 def bag_distances(bag: Iterator[Instances], prototypes: Tensor) -> tuple[Tensor, Tensor]:
     """Return the bag's squared distance to each prototype, and the frames of the nearest pair."""
+    prototypes = prototypes.to(exact_dtype(prototypes.dtype, prototypes.device))
     least = prototypes.new_full((len(prototypes),), torch.inf)
     frames = least.new_zeros(len(prototypes), 2, dtype=torch.long)
     for tile in bag:
-        lengths = tile.features.square().sum(1)
-        values, places = torch.addmm(lengths, prototypes, tile.features.T, alpha=-2).min(1)
+        features = tile.features.to(prototypes.dtype)
+        with torch.autocast(features.device.type, enabled=False):
+            squares = torch.addmm(features.square().sum(1), prototypes, features.T, alpha=-2)
+        values, places = squares.min(1)
         frames = torch.where((values < least)[:, None], tile.frames[places], frames)
         least = torch.minimum(least, values)
     return (least + torch.linalg.vector_norm(prototypes, dim=1).square()).clamp(min=0), frames

@@ -15,13 +15,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from ..metrics.table import pairwise_distances
 from .recipe import Recipe, find_recipe
 from .training import Check, DivergenceError, Level, Processes
 from ..nn.gflm import Head
 from ..nn.loss import dfa_loss
 from ..nn.maps import MapStore
 from ..sets import Array, unit
+from ..solvers.interface import cscr_distances
 
 _all_ = ["Recipe", "find_recipe"]
 
@@ -144,7 +144,8 @@ class BiLevel(nn.Module):
             raise DivergenceError("training diverged in level 2. Lower the learning rate.")
         left, right = features.unbind(1)
         if self.recipe.hard_negatives:
-            ease = pairwise_distances(left.detach(), right.detach(), reach=self.recipe.reach)
+            xs, ys = left.detach().unbind(), right.detach().unbind()
+            ease = cscr_distances(xs, ys, left.device, reach=self.recipe.reach)
         else:
             ease = left.new_tensor(rng.random((_PAIRS, _PAIRS)))
         same_class = torch.tensor(labels[:, None] == labels, device=left.device)
@@ -166,7 +167,7 @@ class BiLevel(nn.Module):
         )
         classifier = self.recipe.classifier(self.processes.device).fit(gallery, range(len(gallery)))
         truth = np.repeat(range(len(probes)), [len(frames) for frames in probes])
-        return judge(classifier.distances(torch.cat(probes)[:, None]), truth)
+        return judge(classifier.distances(torch.cat(probes).cpu()[:, None]), truth)
 
     def _plain(self, frames: Array) -> Tensor:
         return self.head(self.store.read(self.keys[frames], [0] * len(frames)))  # type: ignore[no-any-return]

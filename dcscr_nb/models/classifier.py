@@ -17,8 +17,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor
 
-from ..metrics.table import Metric, find_method, pairwise_distances
-from ..metrics.whitening import QuickWhitening, Whitening, spread
+from ..metrics.table import Metric, gallery_method
+from ..metrics.whitening import QuickWhitening, Whitened, Whitening
 from .auto import Blend
 from ..sets import Array, Device, Features, as_labels, as_sets, choose_device
 
@@ -29,13 +29,13 @@ class SetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     metric : str
-        ``auto``, which is a `Blend` of metrics, or a name that `pairwise_distances` takes.
+        ``auto``, which is a `Blend` of metrics, or a pairwise metric or a gallery method.
     whiten : bool, optional
         Whether to whiten by the gallery. By default, only ``auto`` does.
     shrinkage : float, optional
         The larger, the milder the whitening. By default, 0.35 for ``auto`` and otherwise 1.
     metric_params : dict, optional
-        Passed to `pairwise_distances`, whose first argument is the probes. With ``auto``, CSCR's.
+        Passed to the metric, whose first argument is the probes. With ``auto``, CSCR's.
     device : str, optional
         By default, the GPU if there is one.
 
@@ -68,49 +68,37 @@ class SetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Iterable[Features], y: ArrayLike) -> Self:
         """Keep a gallery: a list of arrays (frames, dim), and one label for each."""
-        auto = self.metric == "auto"
-        method = Blend if auto else find_method(self.metric)
-        gallery = _detached(X)
-        labels = as_labels(y, len(gallery))
+        sets = _detached(X)
+        labels = as_labels(y, len(sets))
         with warnings.catch_warnings():
             # One set for each class is usual here, and no sign of a regression problem.
             warnings.filterwarnings("ignore", "The number of unique classes")
             check_classification_targets(labels)
-        whitening: Any = QuickWhitening() if auto else Whitening()
-        if self.shrinkage is not None:
-            whitening.shrinkage = self.shrinkage
-        whiten = auto if self.whiten is None else self.whiten
-        self.whitening_ = whitening.fit(gallery, labels) if whiten else None
-        self.classes_, codes = np.unique(labels, return_inverse=True)
-        # Sorted by class, so that each class is one run of columns.
-        gallery = [gallery[i] for i in np.argsort(codes, kind="stable")]
-        self.starts_ = np.searchsorted(np.sort(codes), range(len(self.classes_)))
-        gallery = whitening.apply(gallery) if whiten else [frames.clone() for frames in gallery]
-        self.gallery_ = _arrays(gallery)
-        self.metric_, self.n_features_in_, self.method_ = self.metric, gallery[0].shape[1], None
-        if isinstance(method, type):
-            parameters, codes = self.metric_params or {}, np.sort(codes)
-            if auto:
-                share = whitening.share_ if whiten else spread(gallery, codes).share
-                parameters = {"share": share, **parameters}
-            self.method_ = method(choose_device(self.device), **parameters)
-            self.method_.fit(gallery, codes)
-        name = self.method_ if auto else getattr(self.metric, "__name__", self.metric)
-        how = f"whitened with shrinkage {whitening.shrinkage:g}" if whiten else "not whitened"
+        classes, codes = np.unique(labels, return_inverse=True)
+
+        device, parameters = choose_device(self.device), self.metric_params or {}
+        method: Blend | Whitened
+        name: object
+        if self.metric == "auto":
+            name = method = Blend(device, self._whitening(QuickWhitening, True), **parameters)
+        else:
+            plain = gallery_method(self.metric, device, **parameters)
+            method = Whitened(plain, self._whitening(Whitening, False))
+            name = getattr(self.metric, "__name__", self.metric)
+        # Methods get their own copy of the gallery, sorted by class.
+        order = np.argsort(codes, kind="stable")
+        self.method_ = method.fit([sets[i].clone() for i in order], codes[order])
+
+        self.classes_, self.metric_, self.n_features_in_ = classes, self.metric, sets[0].shape[1]
+        self.whitening_ = whitening = method.whitening
+        how = f"whitened with shrinkage {whitening.shrinkage:g}" if whitening else "not whitened"
         self.choice_ = f"{name}; {how}"
         return self
 
     def distances(self, X: Iterable[Features]) -> Array:
         """Return each probe's distance to the nearest set of each class, (probes, classes)."""
         check_is_fitted(self)
-        probes = _detached(X, self.n_features_in_)
-        if self.whitening_:
-            probes = self.whitening_.apply(probes)
-        if self.method_ is not None:
-            return np.asarray(self.method_.distances(probes).cpu())
-        parameters = {"device": self.device, **(self.metric_params or {})}
-        to_sets = pairwise_distances(_arrays(probes), self.gallery_, self.metric_, **parameters)
-        return np.asarray(np.minimum.reduceat(to_sets, self.starts_, axis=1))
+        return self.method_.distances(_detached(X, self.n_features_in_)).cpu().numpy()
 
     def decision_function(self, X: Iterable[Features]) -> Array:
         """Return minus `distances`; for two classes, how much nearer the second is, (probes,)."""
@@ -122,10 +110,11 @@ class SetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         nearest = self.distances(X).argmin(axis=1)
         return np.asarray(self.classes_[nearest])
 
+    def _whitening(self, kind: type[Whitening], by_default: bool) -> Any:
+        if not (by_default if self.whiten is None else self.whiten):
+            return None
+        return kind() if self.shrinkage is None else kind(self.shrinkage)
+
 
 def _detached(X: Iterable[Features], dim: int | None = None) -> list[Tensor]:
     return [frames.detach().cpu() for frames in as_sets(X, "X", dim)]
-
-
-def _arrays(sets: Iterable[Tensor]) -> list[Array]:
-    return [frames.numpy() for frames in sets]

@@ -10,6 +10,7 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -20,6 +21,7 @@ from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
+from ..checks import check_choice, check_positive
 from ..io.pairs import as_answers
 from dcscr_nb.models.bag_svm import (
     LOSSES,
@@ -199,21 +201,20 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         backbone = self.backbone
         frozen = None if backbone is None else as_backbone(backbone, self.size, self.weights)
         self._keep(network, frozen, shape, history, seed)
-        return self._fit_bags(given)
+        return self._fit_bags(given.sets, given.index, given.same)
 
     def refit(self, X: Iterable[Any], y: ArrayLike) -> Self:
         """Keep the network, and fit the prototypes and the SVM anew, perhaps on other people."""
         check_is_fitted(self)
         self._check_parameters()
         sets, index = self._read(X)
-        return self._fit_bags(FramePairs(sets, index, as_answers(y, len(index))))
+        return self._fit_bags(sets, index, as_answers(y, len(index)))
 
     def decision_function(self, X: Iterable[Any]) -> Array:
         """Return each pair's score: positive means the same. The order of its sets is ignored."""
         sets, index = self._read(X)
-        bags = self._shown(self._bags(sets, np.sort(index)), "Bags")
-        distances = (bag_distances(bag(), self.prototypes_.features)[0] for bag in bags)
-        return np.array([self.svm_.scores(row.cpu().numpy()) for row in distances])
+        rows = self._distances(self._bags(sets, np.sort(index)), self.prototypes_.features)
+        return np.concatenate([self.svm_.scores(block) for block in rows])
 
     def predict(self, X: Iterable[Any]) -> Array:
         """Return whether each pair is the same."""
@@ -222,7 +223,8 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def frame_logits(self, X: Iterable[Any]) -> list[Array]:
         """Return the network's log-odds of the same for each instance of each pair's bag."""
         bags = self._bags(*self._read(X))
-        return [torch.cat([tile.logits for tile in bag()]).cpu().numpy() for bag in bags]
+        logits = [torch.cat([tile.logits for tile in bag()]) for bag in bags]
+        return [values.cpu().numpy() for values in logits]
 
     def explain(self, first: Any, second: Any, count: int = 5) -> Explanation:
         """Return the frame pair that decided a bag, and the `count` prototypes nearest to it."""
@@ -257,12 +259,9 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         )
 
     def _check_parameters(self) -> None:
-        for name, choices in {"selection": ("network", "milis"), "loss": LOSSES}.items():
-            if (value := getattr(self, name)) not in choices:
-                raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
-        for name in ("steps", "bags", "gamma", "C"):
-            if (value := getattr(self, name)) is not None and not 0 < value < np.inf:
-                raise ValueError(f"{name} must be positive, not {value}")
+        check_choice("selection", self.selection, ("network", "milis"))
+        check_choice("loss", self.loss, LOSSES)
+        check_positive(steps=self.steps, bags=self.bags, gamma=self.gamma, C=self.C)
         if self.backbone is None and (self.size or self.weights):
             raise ValueError("size and weights go with a backbone; the paper's network has its own")
         if self.backbone is not None and self.crop is not None:
@@ -318,20 +317,27 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def _shown(self, bags: list[Bag], title: str) -> Iterable[Bag]:
         return tqdm(bags, title, leave=False, unit="bag", delay=1, disable=not self.progress)  # type: ignore[no-any-return]
 
-    def _fit_bags(self, given: FramePairs) -> Self:
-        order = np.random.default_rng(self.seed_).permutation(len(given.same))
-        pairs = np.concatenate([order[given.same[order] == kind][: self.bags] for kind in (1, 0)])
-        bags, same, negatives = self._bags(given.sets, given.index[pairs]), given.same[pairs], None
+    def _distances(self, bags: list[Bag], prototypes: Tensor) -> Iterator[Array]:
+        """Yield the bags' distances in blocks, so that a GPU does not wait after each bag."""
+        rows = (bag_distances(bag(), prototypes)[0] for bag in self._shown(bags, "Bags"))
+        while block := list(islice(rows, 64)):
+            yield torch.stack(block).cpu().numpy()
+
+    def _fit_bags(self, sets: Sequence[Tensor], index: Array, answers: Array) -> Self:
+        order = np.random.default_rng(self.seed_).permutation(len(answers))
+        pairs = np.concatenate([order[answers[order] == kind][: self.bags] for kind in (1, 0)])
+        bags, same, negatives = self._bags(sets, index[pairs]), answers[pairs], None
         if self.selection == "milis":
-            single = self._bags([frames[:1] for frames in given.sets], given.index[pairs[~same]])
+            single = self._bags([frames[:1] for frames in sets], index[pairs[~same]])
             negatives = Negatives(torch.stack([next(bag()).features[0] for bag in single]))
         offered = _candidates(self._shown(bags, "Prototypes"), same, negatives)
-        every = offered.features.flatten(0, 1)
-        rows = [bag_distances(bag(), every)[0] for bag in self._shown(bags, "Bags")]
-        distances = torch.stack(rows).view(len(bags), len(bags), -1).cpu().numpy()
+        rows = self._distances(bags, offered.features.flatten(0, 1))
+        distances = np.concatenate(list(rows)).reshape(len(bags), len(bags), -1)
+
         gamma, C = choose_constants(distances[..., 0], same, self.gamma, self.C)
-        svm = fit_svm(distances[..., 0], same, gamma, C, self.loss)
-        chosen, svm = reselect(distances, same, svm, self.loss)
+        svm, chosen = fit_svm(distances[..., 0], same, gamma, C, self.loss), np.zeros_like(pairs)
+        if negatives is not None:
+            chosen, svm = reselect(distances, same, svm, self.loss)
         self.svm_ = rebalance(svm, distances[:, np.arange(len(bags)), chosen], same)
         features, _, frames = (field[np.arange(len(bags)), chosen] for field in offered)
         self.prototypes_ = Prototypes(features, torch.tensor(pairs), frames, torch.tensor(same))

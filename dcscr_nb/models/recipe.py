@@ -9,6 +9,7 @@ __all__ = ['PRESETS', 'Recipe', 'find_recipe']
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from ..checks import check_choice
 from .classifier import SetClassifier
 from ..nn.loss import CSCRLoss
 from ..sets import Device
@@ -39,10 +40,8 @@ class Recipe:
 
     def __post_init__(self) -> None:
         self.loss()
-        if self.optimiser not in ("adamw", "sgd"):
-            raise ValueError(f"optimiser must be 'adamw' or 'sgd', not {self.optimiser!r}")
-        if self.metric not in ("cscr", "dfa"):
-            raise ValueError(f"metric must be 'cscr' or 'dfa', not {self.metric!r}")
+        check_choice("optimiser", self.optimiser, ("adamw", "sgd"))
+        check_choice("metric", self.metric, ("cscr", "dfa"))
         if self.views < 1 or not 0 <= self.held_out <= 0.5 or not self.learning_rate > 0:
             raise ValueError("views and learning_rate must be positive, and held_out from 0 to 0.5")
 
@@ -82,8 +81,7 @@ PRESETS = {
 
 def find_recipe(preset: str, options: dict[str, Any] | None = None) -> Recipe:
     """Return a preset, with some of its fields changed."""
-    if preset not in PRESETS:
-        raise ValueError(f"preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+    check_choice("preset", preset, PRESETS)
     options, known = options or {}, [field.name for field in fields(Recipe)]
     if unknown := options.keys() - known:
         raise ValueError(f"there is no option {min(unknown)!r}; the options are {', '.join(known)}")

@@ -6,39 +6,20 @@
 __all__ = ['pair_distances', 'SetVerifier']
 
 # %% ../../nbs/models/06_verifier.ipynb #2bffc8d1
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, Self
 
 import numpy as np
-import torch
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
-from torch import Tensor
 
 from ..io.pairs import as_answers, split_pairs
-from ..metrics.table import Metric, find_metric
+from ..metrics.table import Metric, find_paired
 from .calibration import calibrate
-from ..sets import Array, Device, Features, as_set, by_length, choose_device
-from ..solvers.interface import choose_solver, cscr_distances, paired_distances
-from ..solvers.problem import penalties
+from ..sets import Array, Device, Features, as_set, choose_device
 
 # %% ../../nbs/models/06_verifier.ipynb #254c2887
-def _one_way(
-    xs: Sequence[Tensor], ys: Sequence[Tensor], metric: Metric, device: torch.device, **options: Any
-) -> Tensor:
-    function = find_metric(metric)
-    if function is cscr_distances:
-        problem = penalties(*(options.pop(key, None) for key in ("mu", "lam1", "lam2", "reach")))
-        solver = choose_solver(options.pop("solver", "exact"), **options)
-        return paired_distances(xs, ys, problem, solver, device)
-    result = torch.empty(len(xs), dtype=torch.float64, device=device)
-    for batch in by_length([max(8, len(x) + len(y)) for x, y in zip(xs, ys, strict=True)], 128):
-        block = function([xs[i] for i in batch], [ys[i] for i in batch], device, **options)
-        result[batch] = block.diagonal().double()
-    return result
-
-
 def pair_distances(
     pairs: Iterable[tuple[Features, Features]],
     metric: Metric = "cscr",
@@ -52,10 +33,7 @@ def pair_distances(
     for index, features in enumerate(split_pairs(pairs)):
         sets.append(as_set(features, f"pairs[{index // 2}][{index % 2}]", dim).detach())
         dim = sets[0].shape[1]
-    xs, ys, where = sets[::2], sets[1::2], choose_device(device)
-    distances = _one_way(xs, ys, metric, where, **parameters)
-    if metric != "cscr" or parameters.keys() & {"mu", "lam1", "lam2"}:
-        distances = (distances + _one_way(ys, xs, metric, where, **parameters)) / 2
+    distances = find_paired(metric)(sets[::2], sets[1::2], choose_device(device), **parameters)
     return distances.cpu().numpy()
 
 # %% ../../nbs/models/06_verifier.ipynb #865410e5

@@ -12,6 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..checks import check_positive
 from ..sets import as_sets
 from ..solvers.interface import choose_solver, warn_unless
 from ..solvers.problem import centre, penalties
@@ -53,9 +54,7 @@ class CSCRLoss(nn.Module):
         through_solver: bool = False,
     ) -> None:
         super().__init__()
-        for name, value in {"mu1": mu1, "mu2": mu2, "margin": margin}.items():
-            if not 0 < value < torch.inf:
-                raise ValueError(f"{name} must be positive and finite, not {value}")
+        check_positive(mu1=mu1, mu2=mu2, margin=margin)
         self.mu1, self.mu2, self.lam1, self.lam2, self.margin = mu1, mu2, lam1, lam2, margin
         self.penalties = penalties(1, lam1, lam2) if reach is None else penalties(reach=reach)
         self.solve, self.through_solver = choose_solver(solver), through_solver

@@ -18,6 +18,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from ..checks import check_positive
 from ..io.frames import FrameReader, ImageSet, members
 from ..io.pairs import split_pairs
 from .encoder import Encoder
@@ -56,9 +57,7 @@ class PairReader:
     crop: Sequence[float] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("max_frames", "first_frames"):
-            if (count := getattr(self, name)) is not None and count < 1:
-                raise ValueError(f"{name} must be at least 1, not {count}")
+        check_positive(max_frames=self.max_frames, first_frames=self.first_frames)
         left, top, right, bottom = _WHOLE if self.crop is None else self.crop
         if not (0 <= left <= right - 0.1 <= 0.9 and 0 <= top <= bottom - 0.1 <= 0.9):
             raise ValueError(
