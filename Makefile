@@ -1,23 +1,32 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test export outputs results
+.PHONY: demo test lab docs export outputs results
 
-demo: .venv/installed  ## Run the pipeline on bundled images, and save a picture.
+demo: $(INSTALLED)  ## Run the pipeline on bundled images, and save a picture.
 	$(BIN)/dcscr demo
 
-test: .venv/installed  ## Lint, types, the export check, and every notebook.
-	$(BIN)/python .ci/check.py
+test: $(INSTALLED)  ## Run every check. CHECKS picks some of them, by the start of their names.
+	$(BIN)/python .ci/check.py $(CHECKS)
 
-export: .venv/installed  ## Format and clean the notebooks, and write the package from them.
+lab: $(INSTALLED)  ## Open the notebooks in JupyterLab.
+	$(BIN)/jupyter lab --ip=127.0.0.1 --notebook-dir=. nbs/index.ipynb
+
+docs: $(INSTALLED)  ## Build the site in _docs from the stored outputs, and check its links.
+	$(BIN)/python docs/build.py
+
+export: $(INSTALLED)  ## Format and clean the notebooks; write the package and the README from them.
 	$(BIN)/ruff format -q .
 	$(BIN)/nbdev_clean
 	find dcscr_nb -name '*.py' -delete
 	$(BIN)/nbdev_export
+	$(BIN)/python docs/readme.py
 
 outputs: export  ## Refresh the stored outputs, apart from nbs/results.
 	$(BIN)/python .ci/refresh.py $(filter-out nbs/results/%,$(wildcard nbs/*.ipynb nbs/*/*.ipynb))
+	$(BIN)/python docs/readme.py
 
 results: export  ## Rerun the long experiments. Needs DCSCR_DATA; PAGES picks some of them.
 	$(BIN)/python .ci/refresh.py --slow $(or $(PAGES),$(wildcard nbs/results/*.ipynb))

@@ -1,53 +1,59 @@
-"""Run every check of `make test`, and count them: one for each tool and one for each notebook."""
+"""Run the checks of `make test`, one a core: one for each tool and one for each notebook."""
 
+import argparse
 import json
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-IMPORT_WITHOUT_NBDEV = """
-import importlib, pkgutil, sys
-sys.modules.update(nbdev=None, fastcore=None)
-import dcscr_nb
-for module in pkgutil.walk_packages(dcscr_nb.__path__, "dcscr_nb."):
-    importlib.import_module(module.name)
-"""
+from joblib import cpu_count
+from tools import BIN, MAKE, ROOT, CheckError, find_chromium, notebooks, run, snapshot
+
+# These start first, so that no core is left alone with a long check at the end.
+LONG = (
+    *("site", "readme", "package", "widgets", "types"),
+    *("nbs/commands", "nbs/gallery", "nbs/cluster", "nbs/tutorials", "nbs/models", "nbs/nn"),
+)
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
-class CheckError(Exception):
-    """A check did not pass."""
-
-
-def run(*command: str | Path, cwd: Path | None = None, **environment: str) -> str:
-    """Return a command's output, or raise it if the command fails."""
-    done = subprocess.run(
-        command, cwd=cwd, env=os.environ | environment, text=True, capture_output=True
-    )
-    if done.returncode:
-        raise CheckError(done.stdout + done.stderr)
-    return done.stdout
-
-
-def sources(root: Path) -> dict[str, bytes]:
-    """Return the contents of the package and of the notebooks."""
-    paths = [*root.glob("dcscr_nb/**/*.py"), *root.glob("nbs/**/*.ipynb")]
-    files = {path.relative_to(root).as_posix(): path for path in paths}
-    return {name: path.read_bytes() for name, path in files.items() if "/." not in name}
+def sources(root: Path) -> dict[Path, bytes]:
+    """Return the contents of the notebooks, and of everything that is written from them."""
+    paths = [*root.glob("dcscr_nb/**/*.py"), *root.glob("docs/*.png"), root / "README.md"]
+    names = [*notebooks(root), *(path.relative_to(root) for path in paths)]
+    return {name: (root / name).read_bytes() for name in names}
 
 
 def check_export(scratch: Path) -> None:
-    """Clean and export a copy of the notebooks, which must give the files that are here."""
-    shutil.copytree("nbs", scratch / "nbs")
-    shutil.copy("settings.ini", scratch)
-    run("nbdev_clean", cwd=scratch)
-    run("nbdev_export", cwd=scratch)
-    if stale := {name for name, _ in sources(Path()).items() ^ sources(scratch).items()}:
+    """Export a copy of the notebooks, which must give the files that are here."""
+    for folder in ("nbs", "docs"):
+        shutil.copytree(folder, scratch / folder, ignore=shutil.ignore_patterns("*.png"))
+    for file in ("settings.ini", "pyproject.toml"):
+        shutil.copy(file, scratch)
+    (scratch / "dcscr_nb").mkdir()
+    run(*MAKE, "export", cwd=scratch)
+    if stale := {str(name) for name, _ in sources(ROOT).items() ^ sources(scratch).items()}:
         raise CheckError(f"Run `make export`. Out of date: {', '.join(sorted(stale))}")
+
+
+def check_hooks(clone: Path) -> None:
+    """Install the pre-commit hooks in a copy: they must pass it, and refuse a bad commit."""
+    (snapshot(clone) / ".venv").symlink_to(sys.prefix)
+    here = partial(run, cwd=clone, PRE_COMMIT_HOME=str(clone / ".git/pre-commit"))
+    here("pre-commit", "run", "--all-files")
+    (clone / "unused.py").write_text('"""A module."""\n\nimport os\n')
+    try:
+        here("pre-commit", "run", "lint", "--files", "unused.py")
+    except CheckError as error:
+        if "F401" in str(error):
+            return
+    raise CheckError("the hooks did not refuse an unused import")
 
 
 def check_notebook(path: Path, scratch: Path) -> None:
@@ -55,12 +61,7 @@ def check_notebook(path: Path, scratch: Path) -> None:
     log, data = scratch / f"{path.parent.name}-{path.stem}.log", os.environ.get("DCSCR_DATA")
     log.touch()
     flags = ["--flags", "realdata"] if data else []
-    output = run(
-        *("nbdev_test", "--path", path, "--do_print", *flags),
-        DCSCR_DATA=os.path.abspath(data) if data else "",
-        DCSCR_DATA_LOG=str(log),
-        DCSCR_CACHE=str(scratch / "cache"),
-    )
+    output = run("nbdev_test", "--path", path, "--do_print", *flags, DCSCR_DATA_LOG=str(log))
     # nbdev_test also succeeds when it skips a notebook.
     if "- Completed" not in output or "Success." not in output:
         raise CheckError(output)
@@ -70,33 +71,78 @@ def check_notebook(path: Path, scratch: Path) -> None:
         raise CheckError(f"{ran} of {expected} real-data cells ran")
 
 
-def main(scratch: Path) -> int:
-    """Run the checks, and return how many failed."""
-    checks = {
+def all_checks(scratch: Path) -> dict[str, Callable[[], object]]:
+    """Return every check by its name."""
+    return {
         "format": partial(run, "ruff", "format", "--check", "."),
         "lint": partial(run, "ruff", "check", "."),
         "types": partial(run, "mypy", "dcscr_nb"),
-        "export": partial(check_export, scratch),
-        "imports without nbdev": partial(run, sys.executable, "-c", IMPORT_WITHOUT_NBDEV),
+        "layers": partial(run, "lint-imports", "--no-cache"),
+        "export": partial(check_export, scratch / "export"),
+        "hooks": partial(check_hooks, scratch / "hooks"),
+        "site": partial(run, *MAKE, "docs"),
+        **{
+            name: partial(run, sys.executable, f".ci/check_{name}.py")
+            for name in ("imports", "package", "readme", "widgets")
+        },
+        **{path.as_posix(): partial(check_notebook, path, scratch) for path in notebooks()},
     }
-    for name in sorted(sources(Path())):
-        if name.endswith(".ipynb"):
-            checks[name] = partial(check_notebook, Path(name), scratch)
-    failed = 0
-    for name, check in checks.items():
-        start = time.perf_counter()
-        try:
-            check()
-            print(f"ok      {name} ({time.perf_counter() - start:.0f} s)", flush=True)
-        except CheckError as error:
-            failed += 1
-            print(f"FAILED  {name}\n{error}", flush=True)
-    if not os.environ.get("DCSCR_DATA"):
-        print("DCSCR_DATA is not set, so the cells that need real data did not run.")
-    print(f"{len(checks) - failed} passed, {failed} failed")
-    return failed
+
+
+def passes(name: str, check: Callable[[], object]) -> bool:
+    """Run one check, and report on it."""
+    start = time.perf_counter()
+    try:
+        check()
+    except (CheckError, OSError) as error:
+        print(f"FAILED  {name}\n{error}\n", end="", flush=True)
+        return False
+    print(f"ok      {name} ({time.perf_counter() - start:.0f} s)\n", end="", flush=True)
+    return True
+
+
+def main(scratch: Path) -> int:
+    """Run the checks that the command line asks for, and return how many failed."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", help="run only the checks whose names start so")
+    parser.add_argument(
+        "--strict", action="store_true", help="fail if Chromium or Quarto is missing"
+    )
+    # Each process holds torch, so memory runs out before the cores of a large machine do.
+    parser.add_argument("--jobs", type=int, default=min(cpu_count(), 8), help="checks at a time")
+    options, checks = parser.parse_args(), all_checks(scratch)
+    for start in options.names:
+        if not any(name.startswith(start) for name in checks):
+            parser.error(f"no check's name starts with {start!r}")
+    names = [name for name in checks if name.startswith(tuple(options.names) or "")]
+    names.sort(key=lambda name: [not name.startswith(start) for start in LONG])
+
+    left_out = []
+    for name, tool, found in [
+        ("site", "Quarto", shutil.which("quarto")),
+        ("widgets", "Chromium", find_chromium()),
+    ]:
+        if name in names and not found:
+            if options.strict:
+                parser.error(f"the check '{name}' needs {tool}")
+            names.remove(name)
+            left_out.append(f"the check '{name}', as {tool} is not installed")
+    if data := os.environ.get("DCSCR_DATA"):
+        os.environ["DCSCR_DATA"] = str(Path(data).resolve())
+    elif any(name.startswith("nbs/") for name in names):
+        left_out.append("the cells that need real data, as DCSCR_DATA is not set")
+
+    os.environ.update(ONE_THREAD, DCSCR_CACHE=str(scratch / "cache"))
+    with ThreadPoolExecutor(options.jobs) as pool:
+        passed = sum(pool.map(passes, names, map(checks.get, names)))
+    for what in left_out:
+        print(f"Left out: {what}. See CONTRIBUTING.md.")
+    print(f"{passed} passed, {len(names) - passed} failed")
+    return len(names) - passed
 
 
 if __name__ == "__main__":
+    os.chdir(ROOT)
+    os.environ["PATH"] = f"{BIN}{os.pathsep}{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as folder:
         sys.exit(bool(main(Path(folder))))

@@ -23,8 +23,9 @@ from ..models.mildis import MILDIS
 from ..nn.model_file import PathLike
 from ..nn.pair_input import PairReader
 from ..nn.pair_network import FACE
+from .page import write_page
 from .plots import BLUE, RED
-from .report import report_table, write_page
+from .report import report_table, table_notes
 
 # %% ../../nbs/viz/02_verification.ipynb #d144149f
 def plot_roc(ax: Axes, results: Sequence[Verification]) -> None:
@@ -54,7 +55,8 @@ def write_verification_report(
         "True accepts (TAR) at 10%, 1% and 0.1% false accepts": details.filter(regex="method|TAR"),
         "ROC curves, averaged over the folds": figure,
     }
-    return write_page(folder, title, table, figures, {**settings, "labels": results[0].labels})
+    settings = {**settings, "labels": results[0].labels}
+    return write_page(folder, title, table, figures, settings, table_notes(table))
 
 # %% ../../nbs/viz/02_verification.ipynb #95cbd99b
 def plot_bag(

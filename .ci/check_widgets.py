@@ -1,0 +1,193 @@
+"""Move every control of every widget, in the JupyterLab of `make lab`, through Chromium.
+
+To keep a screenshot of each widget, give a folder: `python .ci/check_widgets.py FOLDER`.
+"""
+
+import ast
+import json
+import os
+import re
+import secrets
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import nbformat
+from playwright.sync_api import Locator, Page, expect, sync_playwright
+from tools import MAKE, ROOT, find_chromium, notebooks
+
+PATIENCE = 300  # Seconds. Only a failure waits this long.
+# No news feed, update check or extension index: the test talks to 127.0.0.1 alone.
+CONFIG = {
+    "ServerApp": {"open_browser": False, "allow_root": True},
+    "LabApp": {
+        "open_browser": False,
+        "expose_app_in_browser": True,
+        "news_url": None,
+        "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        "extension_manager": "readonly",
+    },
+}
+# JupyterLab would otherwise draw only the cells in view.
+SETTINGS = {"@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"}}
+
+
+def flags(cell: nbformat.NotebookNode) -> set[str]:
+    """Return the names of a cell's directives."""
+    return set(re.findall(r"^#\| *(\w+)", cell.source, re.MULTILINE))
+
+
+def widget_notebooks() -> dict[Path, nbformat.NotebookNode]:
+    """Return each notebook that uses a widget, cut after the last cell that does."""
+    # What mentions ipywidgets makes widgets, and so does whatever mentions such a function.
+    functions = [
+        (node.name, set(re.findall(r"\w+", ast.unparse(node))))
+        for path in ROOT.glob("dcscr_nb/**/*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.FunctionDef)
+    ]
+    makers = {"ipywidgets", "interact", "interactive"}
+    while more := {name for name, words in functions if words & makers} - makers:
+        makers |= more
+
+    found = {}
+    for path in notebooks():
+        notebook = nbformat.read(ROOT / path, as_version=4)
+        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        cells = [cell for cell in code if not flags(cell) & {"slow", "realdata"}]
+        words = [set(re.findall(r"\w+", cell.source)) for cell in cells]
+        uses = [
+            at
+            for at, cell in enumerate(cells)
+            if words[at] & makers and not flags(cell) & {"export", "hide"}
+        ]
+        if uses:
+            # The very next cell may be the one that shows the widget.
+            done = nbformat.v4.new_code_cell("print('all', 'cells', 'ran')")
+            notebook.cells = [*cells[: uses[-1] + 2], done]
+            found[path] = notebook
+    return found
+
+
+@contextmanager
+def jupyter_lab(folder: Path) -> Iterator[dict[str, str]]:
+    """Run `make lab` in `folder`, with no settings of the user's, and give its address."""
+    private = folder / ".jupyter"
+    (private / "lab").mkdir(parents=True)
+    (private / "jupyter_server_config.json").write_text(json.dumps(CONFIG))
+    (private / "jupyter_lab_config.json").write_text(json.dumps(CONFIG))
+    for key, values in SETTINGS.items():
+        file = private / "lab/user-settings" / f"{key.replace(':', '/')}.jupyterlab-settings"
+        file.parent.mkdir(parents=True)
+        file.write_text(json.dumps(values))
+    names = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"
+    environment = os.environ | dict.fromkeys(names, str(private))
+    environment["JUPYTER_TOKEN"] = secrets.token_hex()
+    with subprocess.Popen(
+        [*MAKE, "lab"], cwd=folder, env=environment, stdin=subprocess.DEVNULL, process_group=0
+    ) as server:
+        try:
+            while not (files := [f for f in private.glob("jpserver-*.json") if f.stat().st_size]):
+                assert server.poll() is None, "JupyterLab did not start"
+                time.sleep(0.2)
+            yield json.loads(files[0].read_text())
+        finally:
+            if server.poll() is None:
+                os.killpg(server.pid, signal.SIGTERM)
+
+
+def pixels(widget: Locator) -> list[str]:
+    """Return what a widget's pictures show. Their addresses change even if they do not."""
+    return widget.evaluate(
+        """widget => [...widget.querySelectorAll("img")].filter(i => i.naturalWidth).map(image => {
+            const canvas = document.createElement("canvas");
+            [canvas.width, canvas.height] = [image.naturalWidth, image.naturalHeight];
+            canvas.getContext("2d").drawImage(image, 0, 0);
+            return canvas.toDataURL();
+        })"""
+    )
+
+
+def assert_no_traceback(page: Page) -> None:
+    """Look in the cells, in the widgets, and in the log, where a callback's error goes."""
+    shown = page.locator(".jp-OutputArea-output, .jp-LogConsolePanel").all_text_contents()
+    failures = [text for text in shown if re.search("Traceback|Error displaying widget", text)]
+    assert not failures, failures[0]
+
+
+def new_picture(page: Page, widget: Locator, before: list[str]) -> list[str]:
+    """Wait for a widget to show something else than `before`."""
+    deadline = time.monotonic() + PATIENCE / 5
+    while (now := pixels(widget)) in ([], before):
+        assert_no_traceback(page)
+        assert time.monotonic() < deadline, "the picture did not change"
+        page.wait_for_timeout(100)
+    return now
+
+
+def move(control: Locator) -> None:
+    """Give a slider, a menu, a box or a button another value."""
+    if control.get_attribute("role") == "slider":
+        now, top = (float(control.get_attribute(f"aria-value{key}")) for key in ("now", "max"))
+        control.press("ArrowRight" if now < top else "ArrowLeft")
+    elif choices := control.locator("option").count():
+        control.select_option(index=(control.evaluate("menu => menu.selectedIndex") + 1) % choices)
+    else:
+        control.click()
+
+
+def drive(page: Page, path: Path, screenshots: Path | None) -> None:
+    """Run the open notebook, and move each control of its widgets."""
+    expect(page.get_by_text("| Idle")).to_be_visible()
+    page.evaluate("jupyterapp.commands.execute('logconsole:open')")
+    page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
+    outputs = page.locator(".jp-Cell-outputArea > .jp-OutputArea-child")
+    expect(outputs.filter(has_text=re.compile("all cells ran|Traceback")).first).to_be_attached()
+    assert_no_traceback(page)
+
+    controls = (
+        "[role=slider], select, input[type=checkbox], input[type=radio]:not(:checked), button"
+    )
+    widgets = outputs.locator("> .jp-OutputArea-output > .jupyter-widgets")
+    widgets = widgets.filter(has=page.locator(controls))
+    expect(widgets.first).to_be_attached(timeout=PATIENCE * 200)
+    expect(outputs.get_by_text("Loading widget")).to_have_count(0)
+    for number, widget in enumerate(widgets.all(), start=1):
+        picture, moved = new_picture(page, widget, []), widget.locator(controls).all()
+        for control in moved:
+            move(control)
+            picture = new_picture(page, widget, picture)
+        assert_no_traceback(page)
+        print(f"{path}: the {len(moved)} controls of widget {number} work", flush=True)
+        if screenshots:
+            widget.screenshot(path=screenshots / f"{path.stem}-{number}.png")
+
+
+def main(folder: Path, screenshots: Path | None) -> None:
+    """Drive copies of the notebooks, since JupyterLab saves what it runs."""
+    shutil.copytree(ROOT / "nbs", folder / "nbs")
+    found = widget_notebooks()
+    assert found, "no notebook has a widget"
+    expect.set_options(timeout=PATIENCE * 1000)
+    with jupyter_lab(folder) as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium())
+        for path, notebook in found.items():
+            nbformat.write(notebook, folder / path)
+            page = browser.new_page(viewport={"width": 1400, "height": 1200})
+            page.set_default_timeout(PATIENCE * 1000)
+            where = f"lab/workspaces/{path.stem}/tree/{path.as_posix()}"
+            page.goto(f"{server['url']}{where}?token={server['token']}")
+            drive(page, path, screenshots)
+            page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+            page.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch), Path(sys.argv[1]) if sys.argv[1:] else None)

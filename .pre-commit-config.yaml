@@ -1,0 +1,16 @@
+# Install with `.venv/bin/pre-commit install`. The hooks use the project's own tools.
+repos:
+  - repo: local
+    hooks:
+      - id: lint
+        name: format and lint
+        entry: .venv/bin/python .ci/check.py format lint
+        language: system
+        pass_filenames: false
+        types_or: [python, jupyter]
+      - id: export
+        name: the package and the README match the notebooks
+        entry: .venv/bin/python .ci/check.py export
+        language: system
+        pass_filenames: false
+        files: ^(nbs/|dcscr_nb/|docs/|README\.md)
