@@ -98,7 +98,10 @@ def decoding(frames: int, setup: Setup) -> Iterator[Trial]:
 
     def pyav() -> list[float]:
         with av.open(str(clip)) as container:
-            return [shrunk(frame.to_image()) for frame in container.decode(video=0)]
+            return [
+                shrunk(Image.fromarray(f.to_ndarray(format="rgb24")))
+                for f in container.decode(video=0)
+            ]
 
     pillow = Rival(lambda: [shrunk(Image.open(path)) for path in paths], tolerance=0.01)
     per, video = (frames, "frame"), Rival(pyav, tolerance=0.01)

@@ -72,7 +72,7 @@ def bench(
         print(hardware)
         for name in chosen:
             case = features.FEATURES[name]
-            counts = [sets**2] if sets and name == "all-pairs" else map(case.count, sizes)
+            counts = [sets**2] if sets and name == "all-pairs" else [*map(case.count, sizes)]
             for count in dict.fromkeys(counts):
                 place = {"feature": name, "size": count, "unit": case.unit}
                 rows += [
