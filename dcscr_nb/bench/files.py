@@ -19,7 +19,6 @@ import torch
 from PIL import Image
 from safetensors.torch import save_file
 from sklearn.datasets import load_sample_image
-from torchvision import models, transforms
 
 from .runner import Process, Rival, Setup, Trial, dcscr_process
 from ..io.features import write_features
@@ -111,6 +110,8 @@ def decoding(frames: int, setup: Setup) -> Iterator[Trial]:
 # %% ../../nbs/bench/01_files.ipynb #51cc2be0
 def random_network(name: str, folder: Path) -> torch.nn.Module:
     """Return a seeded torchvision ResNet without its last layer, and save it in `folder`."""
+    from torchvision import models
+
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
         model: torch.nn.Module = models.get_model(name).eval()
@@ -121,11 +122,14 @@ def random_network(name: str, folder: Path) -> torch.nn.Module:
 
 def encoding(images: int, setup: Setup, name: str = "resnet50", size: int = 224) -> Iterator[Trial]:
     """Turn JPEG files into ResNet-50's features, at 224 pixels."""
+    from torchvision import transforms
+
     folder, device, per = setup.folder, setup.device, (images, "image")
     paths = write_photos(folder / "images", images, 16, 256)
     model, sample = random_network(name, folder).to(device), paths[:64]
     scale = transforms.Normalize(IMAGENET_MEAN, IMAGENET_STD)
-    transform = transforms.Compose([transforms.Resize(size), transforms.ToTensor(), scale])
+    resize = transforms.Resize(size, transforms.InterpolationMode.BICUBIC)
+    transform = transforms.Compose([resize, transforms.ToTensor(), scale])
 
     @torch.no_grad()
     def plain(batch: int) -> torch.Tensor:
@@ -135,17 +139,16 @@ def encoding(images: int, setup: Setup, name: str = "resnet50", size: int = 224)
 
     encoder = Encoder(name, size=size, weights=folder, cache=False, device=device, progress=False)
     encoder.transform([paths[:1]])
-    loops = {
-        f"plain, batch of {n}": Rival(partial(plain, n), len(sample) / images, 0.1) for n in (32, 8)
-    }
     halved = has_bfloat16(torch.device(device))
+    share, tolerance = len(sample) / images, 0.15 if halved else 0.01
+    loops = {f"plain, batch of {n}": Rival(partial(plain, n), share, tolerance) for n in (32, 8)}
     yield Trial(
         "Encoder",
         lambda: encoder.transform([paths])[0],
         loops,
         dict.fromkeys(loops, 1 / 3 if halved else 1 / 1.5) if device == "cpu" else {},
         per,
-        tolerance=0.1,
+        tolerance=0.15,
         by_row=True,
         note="in bfloat16" if halved else "",
     )

@@ -21,7 +21,9 @@ from ..evaluation.benchmarks import Protocol
 from ..evaluation.experiments import Experiment
 from ..io.features import write_features
 from ..io.folders import load_sets
+from ..io.pairs import draw_pairs
 from ..models.bags import bag_distances, instances
+from ..models.mildis import MILDIS
 from ..models.recipe import Recipe
 from ..models.training import seeded
 from ..nn.pair_network import FACE, FEATURES, PairCNN, table_1
@@ -70,10 +72,11 @@ def mildis_training(steps: int, setup: Setup) -> Iterator[Trial]:
     tree, out, device = setup.folder / "images", setup.folder / "trained.safetensors", setup.device
     write_photos(tree, 32, 4, 128)
     data = load_sets(tree)
+    index, same = draw_pairs(data.labels)
 
     def losses(count: int) -> Any:
-        experiment = Experiment(methods=["mildis"], steps=count, cache=False, device=device)
-        return experiment.train(data, None).history_.losses[0]
+        model = MILDIS(steps=count, device=device, progress=False)
+        return model.fit([(data.sets[a], data.sets[b]) for a, b in index], same).history_.losses[0]
 
     with seeded(0):
         network = PairCNN().to(device)

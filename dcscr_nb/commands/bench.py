@@ -11,7 +11,7 @@ import sys
 from contextlib import redirect_stdout
 from dataclasses import asdict
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -61,12 +61,13 @@ def bench(
     from dcscr_nb.sets import choose_device
 
     shape = Shape(frames or 41, frames or 41, dim or 512) if frames or dim else None
-    chosen = names or (["all-pairs"] if shape else list(features.FEATURES))
+    chosen: list[str] = names or (["all-pairs"] if shape else list(features.FEATURES))
     for name in chosen:
         check_choice("a feature", name, features.FEATURES)
     if (shape or sets) and "all-pairs" not in chosen:
         raise ValueError("--frames, --dim and --sets go with the feature all-pairs")
-    sizes, rows = size or [Size.usual if names or shape else Size.small], []
+    sizes = size or [Size.usual if names or shape else Size.small]
+    rows: list[dict[str, Any]] = []
     hardware = features.hardware(str(choose_device(device)))
     with redirect_stdout(sys.stderr if as_json else sys.stdout):
         print(hardware)
