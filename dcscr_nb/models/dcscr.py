@@ -21,15 +21,17 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from torch import Tensor, nn
-from tqdm.auto import tqdm
 
 from ..io.frames import FrameReader, ImageSet, Member, list_sets
-from .bilevel import BiLevel, Recipe, find_recipe
+from .bilevel import BiLevel
 from .classifier import SetClassifier
+from .recipe import Recipe, find_recipe
 from .training import History, Processes, Trainer, seeded
 from ..nn.backbone import Backbone, Size
-from ..nn.cache import cache_folder, recipe_hash
-from ..nn.encoder import as_backbone
+from ..nn.batches import with_progress
+from ..nn.cache import cache_folder, can_write, recipe_hash
+from ..nn.encoder import as_backbone, with_faces
+from ..nn.faces import FaceModel, Faces, crop_faces
 from ..nn.gflm import add_head
 from ..nn.maps import MapStore
 from dcscr_nb.nn.model_file import (
@@ -59,6 +61,8 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The rows and columns to which frames are resized.
     weights : path, optional
         The backbone's safetensors file or its folder, in place of a download.
+    faces : str or False, optional
+        As for `Encoder`: what finds each set's main person. The model remembers it.
     preset : {"default", "paper", "dfa"}
         How to train and score.
     options : dict, optional
@@ -88,12 +92,15 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The losses, and the checks on held-out frames.
     """
 
+    _finder: FaceModel | None = None
+
     def __init__(
         self,
         backbone: PathLike | nn.Module = "dinov2",
         *,
         size: Size | None = None,
         weights: Weights = None,
+        faces: Faces = None,
         preset: str = "default",
         options: dict[str, Any] | None = None,
         unfreeze: int = 0,
@@ -107,6 +114,7 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.backbone = backbone
         self.size = size
         self.weights = weights
+        self.faces = faces
         self.preset = preset
         self.options = options
         self.unfreeze = unfreeze
@@ -202,6 +210,7 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         named = ("size", "weights", "preset", "options", "unfreeze", "first_frames")
         parameters = {name: getattr(self, name) for name in named} | {
             "backbone": None if isinstance(self.backbone, nn.Module) else self.backbone,
+            "faces": self.faces and self.network_.faces,
             "random_state": self.seed_,
         }
         write_file(
@@ -231,7 +240,7 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def _untrained(self, device: torch.device) -> Backbone:
-        network = as_backbone(self.backbone, self.size, self.weights)
+        network = as_backbone(self.backbone, self.size, self.weights, self.faces)
         add_head(network, self.unfreeze)
         return network.to(device)
 
@@ -239,17 +248,28 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return bool(self.cache) and not isinstance(self.backbone, nn.Module)
 
     @contextmanager
-    def _store(self, network: Backbone) -> Iterator[MapStore]:
+    def _store(self, network: Backbone, writing: bool = True) -> Iterator[MapStore]:
         with tempfile.TemporaryDirectory(prefix="dcscr-") as scratch:
-            yield MapStore(
+            store = MapStore(
                 network, cache_folder(self.cache) if self._keeps_maps() else Path(scratch)
             )
+            if writing and not can_write(store.folder):
+                store.folder = Path(scratch, store.folder.name)
+            yield store
 
     def _frames(
         self, store: MapStore, sets: Sequence[Sequence[Member]], lengths: list[int]
     ) -> Iterator[Array]:
         """Yield every frame, and count each set's in `lengths`."""
-        shown = tqdm(sets, "Maps", leave=False, unit="set", delay=1, disable=not self.progress)
+        if faces := store.backbone.faces:
+            if self._finder is None or self._finder.name != faces:
+                self._finder = FaceModel(faces, store.device)
+            settings: dict[str, Any] = {
+                "first_frames": self.first_frames,
+                "progress": self.progress,
+            }
+            sets = list_sets(crop_faces(sets, self._finder, self.cache, **settings))
+        shown = with_progress(sets, "Maps", len(sets), self.progress)
         for index, frame in FrameReader(store.backbone.size, self.first_frames).read(shown):
             lengths[index] += 1
             yield frame
@@ -266,7 +286,7 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("X holds no sets")
         lengths = [0] * len(sets)
         if self._maps is None:  # Made once, since it hashes every weight. Nothing is written to it.
-            with self._store(self.network_) as store:
+            with self._store(self.network_, writing=False) as store:
                 self._maps = store
         maps = self._maps.stream(self._frames(self._maps, sets, lengths))
         rows: list[Tensor] = [torch.stack([head(batch) for head in heads]).cpu() for batch in maps]
@@ -277,11 +297,19 @@ def _split(rows: Array, lengths: Sequence[int]) -> list[Array]:
     return np.split(rows, np.cumsum(lengths)[:-1])
 
 
-def load(path: PathLike, *, backbone: nn.Module | None = None, device: Device = None) -> DCSCR:
-    """Open a saved model. One that was trained on your own module needs it again as `backbone`."""
+def load(
+    path: PathLike, *, backbone: nn.Module | None = None, faces: Faces = None, device: Device = None
+) -> DCSCR:
+    """Open a saved model.
+
+    One that was trained on your own module needs it again as `backbone`. `faces` replaces the face
+    model that it remembers, whose folder may have moved; False takes ready-made crops.
+    """
     tensors, record = read_file(path, "dcscr")
     own = None if backbone is None else as_backbone(backbone, None, None)
-    network = rebuild(tensors, record, own).to(choose_device(device))
+    network = with_faces(rebuild(tensors, record, own), faces).to(choose_device(device))
+    if faces is not None:
+        record["parameters"]["faces"] = faces
     model = DCSCR(device=device, **record["parameters"])
     model.seed_ = record["parameters"]["random_state"]
     if backbone is not None:

@@ -19,8 +19,8 @@ from torch.nn.functional import affine_grid, grid_sample
 
 from ..io.features import staged
 from .backbone import Backbone
+from .batches import choose_precision, run_batches
 from .cache import recipe_hash
-from .encoder import choose_precision, run_batches
 from ..sets import Array
 
 # %% ../../nbs/nn/06_maps.ipynb #0cab0d0e

@@ -20,6 +20,7 @@ from torch import Tensor
 
 from ..io.features import staged
 from .backbone import Backbone
+from .face_networks import onnx_backbone
 from .gflm import add_head
 from .pretrained import load_backbone
 
@@ -93,7 +94,7 @@ def under(prefix: str, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
 # %% ../../nbs/nn/07_model_file.ipynb #f3a3e14b
 def describe(network: Backbone) -> dict[str, Any]:
     """Return what `rebuild` needs besides the weights."""
-    return {key: getattr(network, key) for key in ("name", "size", "heads", "class_token")}
+    return {key: getattr(network, key) for key in ("name", "size", "heads", "class_token", "faces")}
 
 
 def rebuild(
@@ -104,6 +105,8 @@ def rebuild(
     if own is not None:
         network = own
         network.size, network.class_token = tuple(saved["size"]), saved["class_token"]
+    elif graphs := [value for key, value in tensors.items() if key.endswith(".onnx_graph")]:
+        network = onnx_backbone(graphs[0], saved["name"], tuple(saved["size"]))
     elif saved["name"] is not None:
         network = load_backbone(saved["name"], tuple(saved["size"]), pretrained=False)
     else:
@@ -115,4 +118,5 @@ def rebuild(
         network.load_state_dict(under("network", tensors))
     except RuntimeError as error:
         raise ValueError(f"the saved weights do not fit this network: {error}") from error
+    network.faces, network.origin = saved.get("faces"), None
     return network.eval().requires_grad_(False)
