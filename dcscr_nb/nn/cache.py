@@ -39,9 +39,7 @@ def _warn_unwritable(folder: Path, error: OSError) -> None:
 def can_write(folder: Path) -> bool:
     """Make a folder of the cache, for its owner only. Warn and return False if it takes no files."""
     try:
-        folder.mkdir(
-            mode=0o700, parents=True, exist_ok=True
-        )  # A face's features are personal data.
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Features are personal data.
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
         _warn_unwritable(folder, error)
