@@ -9,8 +9,8 @@ repos:
         pass_filenames: false
         types_or: [python, jupyter]
       - id: export
-        name: the package and the README match the notebooks
-        entry: .venv/bin/python .ci/check.py export
+        name: the export is current, and imports run one way
+        entry: .venv/bin/python .ci/check.py export layers
         language: system
         pass_filenames: false
         files: ^(nbs/|dcscr_nb/|docs/|README\.md)

@@ -19,6 +19,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import nbformat
+from IPython.core.inputtransformer2 import TransformerManager
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 from tools import MAKE, ROOT, find_chromium, notebooks
 
@@ -35,7 +36,10 @@ CONFIG = {
     },
 }
 # JupyterLab would otherwise draw only the cells in view.
-SETTINGS = {"@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"}}
+SETTINGS = {
+    "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
+    "@jupyterlab/apputils-extension:notification": {"fetchNews": "false"},
+}
 
 
 def flags(cell: nbformat.NotebookNode) -> set[str]:
@@ -43,34 +47,52 @@ def flags(cell: nbformat.NotebookNode) -> set[str]:
     return set(re.findall(r"^#\| *(\w+)", cell.source, re.MULTILINE))
 
 
-def widget_notebooks() -> dict[Path, nbformat.NotebookNode]:
-    """Return each notebook that uses a widget, cut after the last cell that does."""
-    # What mentions ipywidgets makes widgets, and so does whatever mentions such a function.
-    functions = [
-        (node.name, set(re.findall(r"\w+", ast.unparse(node))))
-        for path in ROOT.glob("dcscr_nb/**/*.py")
-        for node in ast.walk(ast.parse(path.read_bytes()))
-        if isinstance(node, ast.FunctionDef)
-    ]
-    makers = {"ipywidgets", "interact", "interactive"}
-    while more := {name for name, words in functions if words & makers} - makers:
-        makers |= more
+def names(tree: ast.AST) -> set[str]:
+    """Return the names and attributes that some code uses. `require` gets ipywidgets as text."""
+    nodes = list(ast.walk(tree))
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
+    used = {node.id for node in nodes if isinstance(node, ast.Name)} | texts & {"ipywidgets"}
+    return used | {node.attr for node in nodes if isinstance(node, ast.Attribute)}
 
-    found = {}
+
+def widget_names(code: list[ast.Module], known: set[str]) -> set[str]:
+    """Add what is imported from ipywidgets, and whatever is defined by way of a known name."""
+    known, definitions = set(known), []
+    for node in (node for tree in code for node in ast.walk(tree)):
+        match node:
+            case ast.ImportFrom("ipywidgets", aliases):
+                known |= {alias.asname or alias.name for alias in aliases}
+            case ast.Import([ast.alias("ipywidgets", str(name))]):
+                known.add(name)
+            case ast.FunctionDef(name):
+                definitions.append((name, names(node)))
+    for node in (node for tree in code for node in tree.body):
+        match node:
+            case ast.Assign([ast.Name(name)], value):
+                definitions.append((name, names(value)))
+    while more := {name for name, used in definitions if used & known} - known:
+        known |= more
+    return known
+
+
+def widget_notebooks() -> dict[Path, nbformat.NotebookNode]:
+    """Return each notebook that uses a widget, cut after the last cell that shows one."""
+    package = [ast.parse(path.read_bytes()) for path in ROOT.glob("dcscr_nb/**/*.py")]
+    exported, found = widget_names(package, {"ipywidgets"}), {}
     for path in notebooks():
         notebook = nbformat.read(ROOT / path, as_version=4)
-        code = [cell for cell in notebook.cells if cell.cell_type == "code"]
-        cells = [cell for cell in code if not flags(cell) & {"slow", "realdata"}]
-        words = [set(re.findall(r"\w+", cell.source)) for cell in cells]
-        uses = [
-            at
-            for at, cell in enumerate(cells)
-            if words[at] & makers and not flags(cell) & {"export", "hide"}
+        cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+        cells = [cell for cell in cells if not flags(cell) & {"slow", "realdata"}]
+        code = [ast.parse(TransformerManager().transform_cell(cell.source)) for cell in cells]
+        known = widget_names(code, exported)
+        ends = [
+            number
+            for number, (cell, tree) in enumerate(zip(cells, code, strict=True), start=1)
+            if names(tree) & known and not flags(cell) & {"export", "hide"}
         ]
-        if uses:
-            # The very next cell may be the one that shows the widget.
+        if ends:
             done = nbformat.v4.new_code_cell("print('all', 'cells', 'ran')")
-            notebook.cells = [*cells[: uses[-1] + 2], done]
+            notebook.cells = [*cells[: ends[-1]], done]
             found[path] = notebook
     return found
 
@@ -80,14 +102,13 @@ def jupyter_lab(folder: Path) -> Iterator[dict[str, str]]:
     """Run `make lab` in `folder`, with no settings of the user's, and give its address."""
     private = folder / ".jupyter"
     (private / "lab").mkdir(parents=True)
-    (private / "jupyter_server_config.json").write_text(json.dumps(CONFIG))
     (private / "jupyter_lab_config.json").write_text(json.dumps(CONFIG))
     for key, values in SETTINGS.items():
         file = private / "lab/user-settings" / f"{key.replace(':', '/')}.jupyterlab-settings"
-        file.parent.mkdir(parents=True)
+        file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(values))
-    names = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"
-    environment = os.environ | dict.fromkeys(names, str(private))
+    folders = "JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"
+    environment = os.environ | dict.fromkeys(folders, str(private))
     environment["JUPYTER_TOKEN"] = secrets.token_hex()
     with subprocess.Popen(
         [*MAKE, "lab"], cwd=folder, env=environment, stdin=subprocess.DEVNULL, process_group=0

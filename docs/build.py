@@ -29,6 +29,7 @@ PARTS = {
     "The gallery": ["gallery/*"],
     "Evaluation": ["evaluation/*"],
     "Pictures and reports": ["viz/*"],
+    "The benchmark": ["bench/*"],
     "Results": ["results/*"],
     "Commands and public names": ["commands/*", "9[1-9]*"],
 }
@@ -50,6 +51,18 @@ def show_source(cell: NbCell) -> None:
             cell.source = f"#| code-fold: true\n#| code-summary: Imports\n{cell.source}"
 
 
+def mend_rendering(cell: NbCell) -> None:
+    """Avoid two faults of the rendering, in brackets and in tables."""
+    if cell.cell_type == "markdown":
+        # As MathML, a bracket of fixed size shrinks under an exponent. A stretching one does not.
+        cell.source = re.sub(r"\\[bB]igg?l?(?=[(\[])", r"\\left", cell.source)
+        cell.source = re.sub(r"\\[bB]igg?r?(?=[)\]])", r"\\right", cell.source)
+    for output in cell.get("outputs", []):
+        # For any HTML output, even a plain table, Quarto would load scripts from the network.
+        if html := output.get("data", {}).pop("text/html", None):
+            output["data"]["text/markdown"] = ["```{=html}\n", *html, "\n```"]
+
+
 def with_front_matter(text: str) -> str:
     """Turn a page's first heading, and the quotation below it, into its title and summary."""
     title, summary, rest = re.match(r"# (.*)\n*((?:>.*\n?)*)((?s:.*))", text).groups()
@@ -59,7 +72,8 @@ def with_front_matter(text: str) -> str:
 
 def stage_notebook(path: Path) -> None:
     """Write a notebook as Quarto should see it."""
-    notebook = NBProcessor(path, [strip_ansi, clean_magics, hide_, show_source], process=True).nb
+    steps = [strip_ansi, clean_magics, mend_rendering, hide_, show_source]
+    notebook = NBProcessor(path, steps, process=True).nb
     notebook.cells[0].source = with_front_matter(notebook.cells[0].source)
     (STAGE / path).parent.mkdir(parents=True, exist_ok=True)
     write_nb(notebook, STAGE / path)
@@ -109,4 +123,4 @@ if __name__ == "__main__":
     shutil.move(STAGE / SITE, SITE)
     if found := faults(SITE):
         sys.exit("\n".join(found))
-    print(f"Open {SITE / 'index.html'}")
+    print(f"Open {SITE}/index.html. To search it: python3 -m http.server -b 127.0.0.1 -d {SITE}")

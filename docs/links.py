@@ -18,6 +18,7 @@ def faults(site: Path) -> list[str]:
             address = tag.get("href", tag.get("src"))
             url = urlsplit(address)
             target = (path.parent / unquote(url.path)).resolve() if url.path else path
+            target = target / "index.html" if target.is_dir() else target
             if url.scheme or url.netloc:
                 if tag.name != "a" and url.scheme != "data":
                     yield f"loads {address} from elsewhere"

@@ -1,0 +1,68 @@
+"""Run the README's commands and snippets, in order and as written, on generated files."""
+
+import os
+import shlex
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from tools import MAKE, readme_blocks, run
+
+from dcscr_nb.io.pairs import draw_pairs
+from dcscr_nb.testing import digit_sets, run_command, write_video
+
+# Each of these is what another check runs, or the run of all checks itself.
+ELSEWHERE = ("make test", "make lab", "make docs", "pip install ")
+
+
+def write_files() -> None:
+    """Write the files that the README names. Each digit plays a person."""
+    scans, digits = digit_sets(3, 2)
+    scans = [[Image.fromarray(scan).resize((64, 64)).convert("RGB") for scan in s] for s in scans]
+    names = [f"{digit}/{number % 3}" for number, digit in enumerate(digits[:12])]
+    for name, images in zip(names, scans, strict=False):
+        Path("photos", name).mkdir(parents=True)
+        for number, image in enumerate(images):
+            image.save(f"photos/{name}/{number}.png")
+    for name, number in {"ada1": 0, "ada2": 1, "clip": 2, "bob": 3}.items():
+        write_video(Path(f"{name}.mp4"), map(np.asarray, scans[number]))
+    index, same = draw_pairs(digits[:6])
+    rows = [
+        f"{fold + 1}, {n}, {names[6 * fold + a]}, {names[6 * fold + b]}, {int(same[n])}\n"
+        for fold in (0, 1)
+        for n, (a, b) in enumerate(index)
+    ]
+    Path("splits.txt").write_text("".join(rows))
+
+
+def run_line(line: str) -> None:
+    """Run one line of a shell block."""
+    match shlex.split(line, comments=True):
+        case _ if line.startswith(ELSEWHERE):
+            pass
+        case ["make", *targets]:
+            run(*MAKE, *targets)
+        case ["dcscr", *arguments]:
+            run_command(*arguments)
+        case _:
+            raise AssertionError(f"no check runs this line of the README: {line}")
+
+
+def main() -> None:
+    """Run every block but the stored outputs. The Python blocks share their variables."""
+    write_files()
+    variables: dict[str, object] = {}
+    for language, text in readme_blocks():
+        assert language in ("python", "sh", "text"), f"no check runs this block:\n{text}"
+        if language == "python":
+            exec(compile(text, "README.md", "exec"), variables)
+        elif language == "sh":
+            for line in text.splitlines():
+                run_line(line)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        main()
