@@ -33,7 +33,7 @@ def sources(root: Path) -> dict[Path, bytes]:
 def check_export(scratch: Path) -> None:
     """Export a copy of the notebooks, which must give the files that are here."""
     for folder in ("nbs", "docs"):
-        shutil.copytree(folder, scratch / folder, ignore=shutil.ignore_patterns("*.png"))
+        shutil.copytree(folder, scratch / folder, ignore=shutil.ignore_patterns(".*", "*.png"))
     for file in ("settings.ini", "pyproject.toml"):
         shutil.copy(file, scratch)
     (scratch / "dcscr_nb").mkdir()
@@ -43,7 +43,7 @@ def check_export(scratch: Path) -> None:
 
 
 def check_hooks(clone: Path) -> None:
-    """Install the pre-commit hooks in a copy: they must pass it, and refuse a bad commit."""
+    """Run the pre-commit hooks in a copy: they must pass it, and refuse a bad file."""
     (snapshot(clone) / ".venv").symlink_to(sys.prefix)
     here = partial(run, cwd=clone, PRE_COMMIT_HOME=str(clone / ".git/pre-commit"))
     here("pre-commit", "run", "--all-files")

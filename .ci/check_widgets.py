@@ -192,7 +192,7 @@ def drive(page: Page, path: Path, screenshots: Path | None) -> None:
 
 def main(folder: Path, screenshots: Path | None) -> None:
     """Drive copies of the notebooks, since JupyterLab saves what it runs."""
-    shutil.copytree(ROOT / "nbs", folder / "nbs")
+    shutil.copytree(ROOT / "nbs", folder / "nbs", ignore=shutil.ignore_patterns(".*"))
     found = widget_notebooks()
     assert found, "no notebook has a widget"
     expect.set_options(timeout=PATIENCE * 1000)

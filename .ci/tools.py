@@ -41,14 +41,11 @@ def find_chromium() -> str | None:
 
 def snapshot(folder: Path) -> Path:
     """Commit the working tree, without ignored files, to a new repository in `folder`."""
-    names = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
-    for name in names.split("\0"):
-        if (ROOT / name).is_file():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, folder / name)
-    git = "git", "-c", "user.name=test", "-c", "user.email=test@localhost"
-    for step in ("init", "add --all", "commit --no-gpg-sign --message=Snapshot"):
-        run(*git, *step.split(), cwd=folder)
+    run("git", "init", folder)
+    git = "git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@localhost"
+    run(*git, f"--work-tree={ROOT}", "add", "--all")
+    run(*git, "checkout", ".")
+    run(*git, "commit", "--no-gpg-sign", "--no-verify", "--message=Snapshot")
     return folder
 
 
