@@ -12,8 +12,9 @@ from typing import Self
 import torch
 from torch import Tensor
 
+from ..checks import check_choice, check_positive
+from .classes import WholeGallery
 from dcscr_nb.metrics.grams import (
-    check_positive,
     explainer,
     outer,
     plus_diagonal,
@@ -24,7 +25,6 @@ from dcscr_nb.metrics.grams import (
     unit_frames,
 )
 from .quadratic import lasso_pull
-from .regression import WholeGallery
 from ..sets import Array, batch_rows, unit
 
 # %% ../../nbs/metrics/03b_collaboration.ipynb #d34738c8
@@ -50,8 +50,7 @@ class ISCRC(WholeGallery):
         norm: int = 2,
     ) -> None:
         check_positive(lam_gallery=lam_gallery, lam_probe=lam_probe)
-        if norm not in (1, 2):
-            raise ValueError(f"norm must be 1 or 2, not {norm!r}")
+        check_choice("norm", norm, (1, 2))
         self.device, self.norm = device, norm
         self.lam_gallery, self.lam_probe = lam_gallery, lam_probe
 
