@@ -4,11 +4,13 @@
 
 # %% auto #0
 __all__ = ['Array', 'Features', 'Device', 'Prepared', 'as_set', 'as_sets', 'as_labels', 'choose_device', 'common_dtype',
-           'exact_dtype', 'unit', 'pad', 'batch_rows', 'by_length', 'in_blocks', 'frame_products']
+           'exact_dtype', 'unit', 'pad', 'batch_values', 'batch_rows', 'length_groups', 'by_length', 'in_blocks',
+           'frame_products']
 
 # %% ../nbs/00_sets.ipynb #8876587f
+import math
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -39,8 +41,7 @@ def _as_tensor(features: Features, name: str) -> Tensor:
     return torch.from_numpy(array if usable else array.astype(dtype, order="C"))
 
 
-def as_set(features: Features, name: str, dim: int | None = None) -> Tensor:
-    """Return one set as a finite float tensor of shape (frames, dim)."""
+def _as_matrix(features: Features, name: str, dim: int | None) -> Tensor:
     frames = _as_tensor(features, name)
     if frames.numel() == 0:
         raise ValueError(f"{name} is empty")
@@ -51,20 +52,35 @@ def as_set(features: Features, name: str, dim: int | None = None) -> Tensor:
         )
     if dim is not None and frames.shape[1] != dim:
         raise ValueError(f"{name} has {frames.shape[1]} dimensions, but the others have {dim}")
+    return frames
+
+
+def as_set(features: Features, name: str, dim: int | None = None) -> Tensor:
+    """Return one set as a finite float tensor of shape (frames, dim)."""
+    frames = _as_matrix(features, name, dim)
     # A finite sum proves every term finite, and is much quicker to test.
-    if not (abs(frames.sum().item()) < np.inf or frames.isfinite().all()):
+    if not (math.isfinite(frames.sum().item()) or frames.isfinite().all()):
         raise ValueError(f"{name} has NaN or infinite features")
     return frames
 
 
 def as_sets(sets: Iterable[Features], name: str = "sets", dim: int | None = None) -> list[Tensor]:
     """Return a list of checked sets that share one dimension."""
-    checked = []
-    for index, features in enumerate(sets):
-        checked.append(as_set(features, f"{name}[{index}]", dim))
-        dim = checked[0].shape[1]
-    if not checked:
-        raise ValueError(f"{name} holds no sets")
+    if isinstance(sets, np.ndarray | Tensor) and sets.ndim == 3 and len(sets):
+        _as_matrix(sets[0], f"{name}[0]", dim)
+        stack = _as_tensor(sets, name)
+        checked, sums = list(stack.unbind()), stack.sum((1, 2))
+    else:
+        checked = []
+        for index, features in enumerate(sets):
+            checked.append(_as_matrix(features, f"{name}[{index}]", dim))
+            dim = checked[0].shape[1]
+        if not checked:
+            raise ValueError(f"{name} holds no sets")
+        device = checked[0].device
+        sums = torch.stack([frames.sum().to(device) for frames in checked])
+    for index in np.flatnonzero(~np.isfinite(sums.tolist())):
+        as_set(checked[index], f"{name}[{index}]")
     return checked
 
 
@@ -115,23 +131,39 @@ def pad(sets: Sequence[Tensor], dtype: torch.dtype, device: torch.device) -> tup
         if length < longest:
             pieces.append(frames[:1].expand(longest - length, -1))
     stacked = torch.cat(pieces).to(device, dtype).view(len(sets), longest, -1)
-    return stacked, (torch.arange(longest) < torch.tensor(lengths)[:, None]).to(device)
+    return stacked, torch.as_tensor(np.arange(longest) < np.array(lengths)[:, None], device=device)
 
 # %% ../nbs/00_sets.ipynb #b426a7f2
+def batch_values(device: torch.device) -> int:
+    """Return how many values a block of work should hold."""
+    if device.type != "cuda":
+        return 2**21
+    # Memory that torch has cached is free to us, though the driver counts it as taken.
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return min(2**28, max(2**16, (torch.cuda.mem_get_info(device)[0] + cached) // 256))
+
+
 def batch_rows(dim: int, device: torch.device) -> int:
-    """Return how many frames of `dim` values to stack at once."""
-    rows, values = (8192, 2**26) if device.type == "cuda" else (1536, 2**23)
-    return max(1, min(rows, values // dim))
+    """Return how many frames of `dim` values to stack at once, to multiply by as many others."""
+    if device.type != "cuda":
+        return max(1, min(1536, 2**23 // dim))
+    values = batch_values(device)
+    return max(1, min(math.isqrt(values), values // dim))
+
+
+def length_groups(lengths: Array, rows: int) -> Iterator[Array]:
+    """Group indices by length, so that a padded group has at most `rows` rows or one member."""
+    order = np.argsort(lengths, kind="stable")
+    while len(order):
+        most = lengths[order[: rows // max(1, lengths[order[0]])]]
+        count = max(1, int(np.sum(most * np.arange(1, len(most) + 1) <= rows)))
+        yield order[:count]
+        order = order[count:]
 
 
 def by_length(lengths: Sequence[int], rows: int) -> list[list[int]]:
-    """Group indices by length, so that a padded group has at most `rows` rows or one member."""
-    groups: list[list[int]] = []
-    for index in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if not groups or (len(groups[-1]) + 1) * lengths[index] > rows:
-            groups.append([])
-        groups[-1].append(index)
-    return groups
+    """Return the `length_groups` as lists."""
+    return [group.tolist() for group in length_groups(np.array(lengths), rows)]
 
 # %% ../nbs/00_sets.ipynb #4bff410d
 Prepared = TypeVar("Prepared")
@@ -177,7 +209,8 @@ def in_blocks(
 
     result = torch.empty(len(probes), len(gallery), dtype=dtype, device=device)
     probe_batches, gallery_batches = batches(probes), batches(gallery)
-    held = max(1, _HELD_BYTES // (rows * dim * dtype.itemsize))
+    room = 32 * batch_values(device) if device.type == "cuda" else _HELD_BYTES
+    held = max(1, room // (rows * dim * dtype.itemsize))
     with torch.autocast(device.type, enabled=False):
         for start in range(0, len(gallery_batches), held):
             part = gallery_batches[start : start + held]

@@ -14,7 +14,7 @@ from .problem import Centred, Match
 # %% ../../nbs/solvers/02_exact.ipynb #5906a3d1
 def _solve_plus_identity(gram: Tensor, rows: Tensor) -> Tensor:
     gram.diagonal(dim1=1, dim2=2).add_(1)
-    factor = torch.linalg.cholesky(gram)
+    factor = torch.linalg.cholesky_ex(gram).L
     return torch.cholesky_solve(rows.mT, factor).mT
 
 
