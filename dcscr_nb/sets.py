@@ -79,7 +79,7 @@ def as_sets(sets: Iterable[Features], name: str = "sets", dim: int | None = None
             raise ValueError(f"{name} holds no sets")
         device = checked[0].device
         sums = torch.stack([frames.sum().to(device) for frames in checked])
-    for index in np.flatnonzero(~np.isfinite(sums.tolist())):
+    for index in np.flatnonzero(~np.isfinite(sums.tolist())).tolist():
         as_set(checked[index], f"{name}[{index}]")
     return checked
 

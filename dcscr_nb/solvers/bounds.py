@@ -14,29 +14,31 @@ from torch import Tensor
 from torch.linalg import vector_norm
 
 # %% ../../nbs/solvers/03a_bounds.ipynb #32278942
-_TINY = 1e-30
+_TINY = 1e-30  # keeps a pair that is solved from dividing by zero
 
 
 def _squared(vectors: Tensor) -> Tensor:
     norms: Tensor = vector_norm(vectors, dim=2, keepdim=True)
-    return norms.square_()
+    return norms.mul_(norms)
 
 
 def _steps(delta: Tensor, X: Tensor, Y: Tensor) -> Iterator[tuple[Tensor, Tensor]]:
     """Yield a and rho for each step, without end. `delta` has unit length and is overwritten."""
     # Each set multiplies the vectors of all its pairs at once, so Y's axis must come first for Y.
-    axis = 1 if delta.ndim == 3 else 0
+    axis, X_t, Y_t = int(delta.ndim == 3), X.mT, Y.mT
     residual = direction = delta.reshape(len(X), -1, X.shape[2])
-    rho = length = torch.ones_like(residual[..., :1])
+    direction_y, rho = direction.transpose(0, axis), torch.ones_like(direction[..., :1])
+    length = rho
     while True:
-        along_x, along_y = direction.bmm(X.mT), direction.transpose(0, axis).bmm(Y.mT)
-        step = rho / (length + _squared(along_x) + _squared(along_y).transpose(0, axis))
+        along_x, along_y = direction.bmm(X_t), direction_y.bmm(Y_t)
+        parts = torch.cat([length, along_x, along_y.transpose(0, axis)], dim=2)
+        step = rho / _squared(parts).clamp_(min=_TINY)
         yield step, rho
-        image = along_y.bmm(Y).transpose(0, axis).contiguous().baddbmm_(along_x, X).add_(direction)
+        image = direction.baddbmm(along_x, X).add_(along_y.bmm(Y).transpose(0, axis))
         residual = torch.addcmul(residual, image, step, value=-1, out=image)
-        previous, rho = rho, _squared(residual).add_(_TINY)
-        direction = torch.addcmul(residual, direction, rho / previous, out=direction)
-        length = _squared(direction).add_(_TINY)
+        previous, rho = rho, _squared(residual)
+        torch.addcmul(residual, direction, rho / previous.clamp(min=_TINY), out=direction)
+        length = vector_norm(direction, dim=2, keepdim=True)
 
 # %% ../../nbs/solvers/03a_bounds.ipynb #752b3a31
 def _unit_gaps(delta: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
@@ -47,7 +49,7 @@ def _unit_gaps(delta: Tensor, dtype: torch.dtype) -> tuple[Tensor, Tensor]:
 
 def _reached(steps: list[tuple[Tensor, Tensor]]) -> Tensor:
     step, rho = (torch.cat(values, dim=2) for values in zip(*reversed(steps), strict=True))
-    return ((step * rho).cumsum(2).square() / rho).sum(2)
+    return ((step * rho).cumsum(2).square() / rho.clamp(min=_TINY)).sum(2)
 
 
 def lower_bounds(delta: Tensor, X: Tensor, Y: Tensor, steps: int) -> Tensor:
@@ -82,4 +84,4 @@ def climb(delta: Tensor, X: Tensor, Y: Tensor, tolerance: float) -> Tensor:
     return scale * torch.where(done, reached, torch.nan).view_as(scale)
 
 # %% ../../nbs/solvers/03a_bounds.ipynb #8700d929
-ROUNDING = 1e-4
+ROUNDING = 2e-5

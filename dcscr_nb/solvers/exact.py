@@ -14,21 +14,24 @@ from .problem import Centred, Match
 # %% ../../nbs/solvers/02_exact.ipynb #5906a3d1
 def _solve_plus_identity(gram: Tensor, rows: Tensor) -> Tensor:
     gram.diagonal(dim1=1, dim2=2).add_(1)
-    factor = torch.linalg.cholesky_ex(gram).L
-    return torch.cholesky_solve(rows.mT, factor).mT
+    factor, failed = torch.linalg.cholesky_ex(gram)
+    return torch.cholesky_solve(rows.mT, factor).mT.masked_fill(
+        failed.bool().view(-1, 1, 1), torch.nan
+    )
 
 
 def exact(x: Centred, y: Centred) -> Match[Tensor]:
     """Solve a batch of float64 pairs in closed form, with gradients."""
-    root_x, root_y = x.k.sqrt()[:, None], y.k.sqrt()[:, None]
-    W = torch.cat([root_x[..., None] * x.offsets, root_y[..., None] * y.offsets], dim=1)
-    delta = (x.mean - y.mean)[:, None]
+    root_x, root_y = x.k.sqrt().view(-1, 1), y.k.sqrt().view(-1, 1)
+    W = torch.cat([root_x.unsqueeze(2) * x.offsets, root_y.unsqueeze(2) * y.offsets], dim=1)
+    delta = (x.mean - y.mean).unsqueeze(1)
     if W.shape[1] <= W.shape[2]:
-        z = _solve_plus_identity(W @ W.mT, delta @ W.mT)
-        r = delta - z @ W
+        z = _solve_plus_identity(W.bmm(W.mT), delta.bmm(W.mT))
+        r = delta.baddbmm(z, W, alpha=-1)
     else:
-        r = _solve_plus_identity(W.mT @ W, delta)
-        z = r @ W.mT
-    z_x, z_y = z[:, 0].tensor_split([x.offsets.shape[1]], dim=1)
+        r = _solve_plus_identity(W.mT.bmm(W), delta)
+        z = r.bmm(W.mT)
+    z_x, z_y = z.squeeze(1).tensor_split([x.offsets.shape[1]], dim=1)
+    alpha, beta = x.uniform.addcmul(root_x, z_x, value=-1), y.uniform.addcmul(root_y, z_y)
     distance = r.square().sum((1, 2))
-    return Match(distance, x.uniform - root_x * z_x, y.uniform + root_y * z_y, distance.isfinite())
+    return Match(distance, alpha, beta, distance < torch.inf)

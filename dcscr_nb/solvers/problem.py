@@ -6,7 +6,6 @@
 __all__ = ['Values', 'DEFAULT_REACH', 'STILL', 'Match', 'Penalty', 'penalties', 'Centred', 'centre']
 
 # %% ../../nbs/solvers/00_problem.ipynb #583913b5
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
@@ -14,6 +13,7 @@ from typing import Generic, NamedTuple, TypeVar
 import torch
 from torch import Tensor
 
+from ..checks import check_positive
 from ..sets import Array, pad
 
 # %% ../../nbs/solvers/00_problem.ipynb #92b72bb6
@@ -57,7 +57,7 @@ class Penalty(NamedTuple):
         if not self.scale_free:
             return torch.full_like(spread, self.value)
         # A set of zeros has no scale, and any k leaves it a point.
-        return self.value / torch.hypot(spread, torch.where(energy > 0, STILL * energy, 1))
+        return self.value / torch.hypot(spread, (STILL * energy).masked_fill(energy == 0, 1))
 
 
 def penalties(
@@ -67,9 +67,7 @@ def penalties(
     reach: float | None = None,
 ) -> tuple[Penalty, Penalty]:
     """Return the two sets' penalties. Given any of mu, lam1 and lam2, the rest are the paper's."""
-    for name, value in {"mu": mu, "lam1": lam1, "lam2": lam2, "reach": reach}.items():
-        if value is not None and not 0 < value < math.inf:
-            raise ValueError(f"{name} must be positive and finite, not {value}")
+    check_positive(mu=mu, lam1=lam1, lam2=lam2, reach=reach)
     if mu is None and lam1 is None and lam2 is None:
         return (Penalty(reach or DEFAULT_REACH, scale_free=True),) * 2
     if reach is not None:
@@ -86,6 +84,12 @@ class Centred(NamedTuple):
     uniform: Tensor  # (sets, frames): the weights of the mean, zero on padding
     k: Tensor  # (sets,), float64
 
+    def cut(self, frames: int) -> "Centred":
+        """Drop the padding beyond the first `frames`."""
+        return Centred(
+            self.mean, self.offsets.narrow(1, 0, frames), self.uniform.narrow(1, 0, frames), self.k
+        )
+
 
 def centre(
     sets: Sequence[Tensor], penalty: Penalty, dtype: torch.dtype, device: torch.device
@@ -94,10 +98,12 @@ def centre(
     offsets, mask = pad(sets, dtype, device)
     real = mask.to(dtype)
     length = real.sum(1, keepdim=True)
-    first = offsets[:, :1].clone()
-    shift = offsets.sub_(first).sum(1, keepdim=True) / length[..., None]
-    offsets.addcmul_(real[..., None], shift, value=-1)
-    mean = (first.double() + shift)[:, 0]
+    first = offsets[:, 0].clone()
+    shift = offsets.sub_(first.unsqueeze(1)).sum(1).div_(length)
+    offsets.sub_(shift.unsqueeze(1))
+    if min(frames.shape[0] for frames in sets) < offsets.shape[1]:
+        offsets.mul_(real.unsqueeze(2))
+    mean = first.double() + shift
     spread = torch.linalg.vector_norm(offsets, dim=2).double().square().sum(1)
-    energy = spread + (length * mean.square()).sum(1)
+    energy = torch.addcmul(spread, length[:, 0], mean.square().sum(1))
     return Centred(mean, offsets, real / length, penalty.k(spread, energy))

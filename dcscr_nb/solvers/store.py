@@ -54,21 +54,16 @@ class SetStore:
         return self._places[2, : len(self)]
 
     def _make_room(self, sets: int, rows: int) -> None:
-        if (count := len(self) + sets) > len(self._means):
-            means, norms = (
-                self._means.new_empty(2 * count, self.dim),
-                self._norms.new_empty(2 * count),
-            )
-            means[: len(self)], norms[: len(self)] = (
-                self._means[: len(self)],
-                self._norms[: len(self)],
-            )
-            self._means, self._norms = means, norms
-            self._places = np.pad(self._places, ((0, 0), (0, 2 * count - self._places.shape[1])))
-        if self._filled + rows >= len(last := self._pages[-1]):
-            page = last.new_empty(
-                1 + max(rows, min(4 * len(last), _SHARED_PAGE // self.dim)), self.dim
-            )
+        if len(self) + sets > len(self._means):
+            old, size = slice(len(self)), 2 * (len(self) + sets)
+            kept = self._means[old], self._norms[old], self._places[:, old]
+            self._means = self._means.new_empty(size, self.dim)
+            self._norms, self._places = self._norms.new_empty(size), np.empty((3, size), np.int64)
+            self._means[old], self._norms[old], self._places[:, old] = kept
+        last = self._pages[-1]
+        if self._filled + rows >= len(last):
+            shared = min(4 * len(last), _SHARED_PAGE // self.dim)
+            page = last.new_empty(1 + max(rows, shared), self.dim)
             page[0], self._filled = 0, 0
             self._pages.append(page)
 
@@ -97,12 +92,12 @@ class SetStore:
         return norms.addmm_(means, self._means[: len(self)].T, alpha=-2)
 
     def rows(self, ids: Array) -> Tensor:
-        """Return the rows of these sets, padded with zeros to (sets, longest, dim). Do not write."""
+        """Return these sets' rows, padded with zeros to (sets, longest, dim), to be read only."""
         page, first, length = places = self._places[:, ids]
         shape = (len(ids), int(length.max()), self.dim)
         in_a_row = (np.diff(first) == shape[1]).all() and length.min() == shape[1]
         if in_a_row and page.min() == page.max():
-            return self._pages[page[0]][first[0] : first[-1] + shape[1]].view(shape)
+            return self._pages[int(page[0])][first[0] : first[-1] + shape[1]].view(shape)
         firsts, lengths = torch.as_tensor(places[1:, :, None], device=self.device)
         row = torch.arange(shape[1], device=self.device)
         index, rows = (firsts + row) * (row < lengths), self._pages[0].new_empty(shape)
