@@ -30,19 +30,29 @@ class _Update(NamedTuple):
         return cls(solved[..., :-1].mT.contiguous(), solved[..., -1])
 
     def __call__(self, other: Tensor, push: Tensor) -> Tensor:
-        return (other[:, None] @ self.from_other)[:, 0] + push * self.from_constraint
+        return other[:, None].bmm(self.from_other)[:, 0].addcmul(push, self.from_constraint)
 
 # %% ../../nbs/solvers/01_admm.ipynb #f94af258
 def _about_midpoint(x: Centred, y: Centred) -> tuple[Tensor, Tensor]:
     half = (x.mean - y.mean)[:, None] / 2
-    X = x.offsets + x.uniform.sign()[..., None] * half
-    return X, y.offsets - y.uniform.sign()[..., None] * half
+    X = x.offsets.baddbmm(x.uniform.sign()[..., None], half)
+    return X, y.offsets.baddbmm(y.uniform.sign()[..., None], -half)
+
+
+def _energy(frames: Tensor) -> Tensor:
+    norms: Tensor = torch.linalg.vector_norm(frames, dim=(1, 2))
+    return norms.square()
 
 
 def admm_steps(x: Centred, y: Centred, stiffness: float = 10) -> Iterator[tuple[Tensor, Tensor]]:
     """Yield alpha and beta after each round of equations 6 to 8, without end."""
-    X, Y = _about_midpoint(x, y)
-    curvature = X.square().sum((1, 2)) + Y.square().sum((1, 2)) + 1 / x.k + 1 / y.k
+    return _rounds(x, y, *_about_midpoint(x, y), stiffness)
+
+
+def _rounds(
+    x: Centred, y: Centred, X: Tensor, Y: Tensor, stiffness: float = 10
+) -> Iterator[tuple[Tensor, Tensor]]:
+    curvature = _energy(X) + _energy(Y) + 1 / x.k + 1 / y.k
     rho = stiffness * curvature.detach()[:, None]
     XY = X @ Y.mT
     next_alpha = _Update.prepare(X, XY, x.uniform.sign(), x.k, rho)
@@ -74,10 +84,10 @@ def admm(x: Centred, y: Centred, tol: float = 1e-7, max_iter: int = 10_000) -> M
         raise ValueError(f"max_iter and tol must be positive, not {max_iter} and {tol}")
     X, Y = _about_midpoint(x, y)
     size = torch.maximum(X.norm(dim=2).amax(1), Y.norm(dim=2).amax(1))
-    kappa = 1 + torch.minimum(*(s.k * s.offsets.square().sum((1, 2)) for s in (x, y)))
+    kappa = 1 + torch.minimum(*(s.k * _energy(s.offsets) for s in (x, y)))
     alpha, beta, previous = x.uniform, y.uniform, y.uniform
     done = torch.zeros_like(size, dtype=torch.bool)
-    for count, (new_alpha, new_beta) in enumerate(islice(admm_steps(x, y), max_iter), start=1):
+    for count, (new_alpha, new_beta) in enumerate(islice(_rounds(x, y, X, Y), max_iter), start=1):
         if count % 10 == 0 or count == max_iter:
             alpha = torch.where(done[:, None], alpha, new_alpha)
             beta = torch.where(done[:, None], beta, new_beta)

@@ -104,46 +104,47 @@ def _kth(values: Array, k: int) -> Array:
 
 
 def _lowest(values: Array, count: int) -> Array:
-    """Mark the `count` smallest of each row."""
-    mask = np.zeros(values.shape, dtype=bool)
-    np.put_along_axis(mask, np.argpartition(values, count - 1)[:, :count], True, axis=1)
-    return mask
+    """Return where the `count` smallest of each row are, from left to right."""
+    return np.sort(np.argpartition(values, count - 1)[:, :count])
 
 
-def _narrow(pairs: _Pairs, weights: Array, k: int, shortlist: Array | None) -> Array:
-    """Return the weighted distances (probes, gallery), with infinity for pairs that are out."""
+def _narrow(pairs: _Pairs, ids: Array, weights: Array, k: int) -> Array:
+    """Return each probe's weighted distances to its row of `ids`; infinity for pairs that are out."""
 
     def fill(table: Array, where: Array, measure: _Measure) -> Array:
-        i, j = np.divmod(np.flatnonzero(where), len(weights))
-        table[i, j] = weights[j] * pairs.listed(measure, i, j)
+        i, column = where.nonzero()
+        j = ids[i, column]
+        table[i, column] = weights[j] * pairs.listed(measure, i, j)
         return table
 
     def sweep(measure: _Measure) -> Array:
-        if shortlist is None:
-            return weights * pairs.cross(measure, np.arange(len(weights)))
-        return fill(np.full(shortlist.shape, np.inf), shortlist, measure)
+        if shared:
+            return weights[ids] * pairs.cross(measure, ids[0])
+        return fill(np.empty(ids.shape), ids >= 0, measure)
 
-    count = len(weights) if shortlist is None else int(shortlist[0].sum())
-    first = k + 1 + count // 256
-    m, n = pairs.x.lengths.mean() + 1, pairs.y.lengths.mean() + 1
+    probes, count = ids.shape
+    first, shared = k + 1 + count // 256, probes == 1 or count == len(weights)
+    m, n = pairs.x.lengths.mean() + 1, pairs.y.lengths[ids[0]].mean() + 1
     few_frames = m * n < 6 * (m + n)
-    if shortlist is None and len(pairs.x) >= 8 and (few_frames or 6 * first > count):
+    if shared and probes >= 8 and (few_frames or 6 * first > count):
         found = weights * pairs.scores()
         return fill(found, np.isnan(found), _SOLVE)
-    if 2 * first > count or len(pairs.x) * count * (n + _VECTORS) * pairs.y.dim < _SMALL_JOB:
+    if 2 * first > count or ids.size * (n + _VECTORS) * pairs.y.dim < _SMALL_JOB:
         return sweep(_SOLVE)
-    bounds = sweep(partial(lower_bounds, steps=2))
-    found = fill(np.full_like(bounds, np.inf), _lowest(bounds, first), _SOLVE)
-    limit, unsolved = _kth(found, k), np.isinf(found)
-    fill(bounds, unsolved & (bounds <= limit), partial(lower_bounds, steps=4))
-    return fill(found, unsolved & (bounds <= limit), _SOLVE)
+
+    bounds, solved = sweep(partial(lower_bounds, steps=2)), np.zeros(ids.shape, dtype=bool)
+    np.put_along_axis(solved, _lowest(bounds, first), True, axis=1)
+    found = fill(np.full(ids.shape, np.inf), solved, _SOLVE)
+    limit = _kth(found, k)
+    fill(bounds, ~solved & (bounds <= limit), partial(lower_bounds, steps=4))
+    return fill(found, ~solved & (bounds <= limit), _SOLVE)
 
 # %% ../../nbs/solvers/06_search.ipynb #833dff5a
-def _rank(pairs: _Pairs, found: Array, weights: Array, k: int) -> tuple[Array, Array]:
+def _rank(pairs: _Pairs, ids: Array, weights: Array, k: int, found: Array) -> tuple[Array, Array]:
     """Return each probe's k smallest distances and their ids, settling close calls by `pairs`."""
-    i, j = np.divmod(np.flatnonzero(found <= _kth(found, k)), len(weights))
-    order = np.lexsort((found[i, j], i))
-    i, j, distances = i[order], j[order], found[i, j][order]
+    i, column = (found <= _kth(found, k)).nonzero()
+    order = np.lexsort((found[i, column], i))
+    i, j, distances = i[order], ids[i, column][order], found[i, column][order]
     close = (distances[1:] <= distances[:-1] * (1 + _DOUBT)) & (i[1:] == i[:-1])
     again = np.r_[close, False] | np.r_[False, close]
     settled = pairs.listed(partial(climb, tolerance=1e-11), i[again], j[again])
@@ -242,13 +243,13 @@ class SetIndex:
     def nearest_means(
         self, probe: Features, count: int, *, weights: ArrayLike | None = None
     ) -> tuple[Array, Array]:
-        """Return the shortlist of `count` sets, in any order: distances of the means, and ids."""
+        """Return the shortlist of `count` sets, in order of id: distances of the means, and ids."""
         _check_counts(count=count)
         frames, scale = as_set(probe, "probe", self.dim), as_weights(weights, len(self))
         if not self._store:
             return np.empty(0), np.empty(0, np.int64)
         gaps = _by_means(self._stored([frames]), self._store, scale)
-        ids = np.flatnonzero(_lowest(gaps, min(count, len(self))))
+        ids = _lowest(gaps, min(count, len(self)))[0]
         return gaps[0, ids], ids
 
     def _stored(self, probes: list[Tensor]) -> SetStore:
@@ -269,12 +270,14 @@ class SetIndex:
         step = max(1, min(256, 2**22 // len(self)))
         with torch.inference_mode(), torch.autocast(self.device.type, enabled=False):
             for part in (slice(start, start + step) for start in range(0, len(probes), step)):
-                batch, listed = self._stored(probes[part]), None
+                batch = self._stored(probes[part])
                 if count < len(self):
-                    listed = _lowest(_by_means(batch, gallery, scale), count)
+                    among = _lowest(_by_means(batch, gallery, scale), count)
+                else:
+                    among = np.broadcast_to(np.arange(count), (len(batch), count))
                 single, double = (_Pairs(batch, gallery, t) for t in (torch.float32, torch.float64))
-                found = _narrow(single, scale, k, listed)
-                distances[part], ids[part] = _rank(double, found, scale, k)
+                found = _narrow(single, among, scale, k)
+                distances[part], ids[part] = _rank(double, among, scale, k, found)
         return distances, ids
 
 # %% ../../nbs/solvers/06_search.ipynb #5ffce9f7

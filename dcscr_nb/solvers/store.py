@@ -33,6 +33,13 @@ def _prepared(
 _SHARED_PAGE = 2**22
 
 
+def _reserve(rows: int, like: Tensor) -> Tensor:
+    if not like.is_cpu:
+        return like.new_empty(rows, like.shape[1])
+    # NumPy asks the system for huge pages, which are several times as quick to fill.
+    return torch.from_numpy(np.empty((rows, like.shape[1]), like.numpy().dtype))
+
+
 class SetStore:
     """The means and scaled rows of sets, on one device. Ids count up from 0."""
 
@@ -57,17 +64,17 @@ class SetStore:
         if len(self) + sets > len(self._means):
             old, size = slice(len(self)), 2 * (len(self) + sets)
             kept = self._means[old], self._norms[old], self._places[:, old]
-            self._means = self._means.new_empty(size, self.dim)
+            self._means = _reserve(size, self._means)
             self._norms, self._places = self._norms.new_empty(size), np.empty((3, size), np.int64)
             self._means[old], self._norms[old], self._places[:, old] = kept
         last = self._pages[-1]
         if self._filled + rows >= len(last):
             shared = min(4 * len(last), _SHARED_PAGE // self.dim)
-            page = last.new_empty(1 + max(rows, shared), self.dim)
+            page = _reserve(1 + max(rows, shared), last)
             page[0], self._filled = 0, 0
             self._pages.append(page)
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def add(self, sets: Sequence[Tensor]) -> None:
         """Add checked sets."""
         lengths = np.array([frames.shape[0] for frames in sets])
@@ -84,7 +91,7 @@ class SetStore:
 
     def means(self, ids: Array) -> Tensor:
         """Return the means of these sets."""
-        return self._means.index_select(0, torch.as_tensor(ids, device=self.device))
+        return self._means.index_select(0, torch.tensor(ids, device=self.device))
 
     def distances_of_means(self, means: Tensor) -> Tensor:
         """Return the squared distance from each of `means` to the mean of every set."""
