@@ -158,6 +158,10 @@ class Store(Database):
         found: int | None = self.one("SELECT id FROM people WHERE key = ?", label_key(label))
         return found
 
+    def count(self) -> int:
+        """Return how many sets are enrolled."""
+        return int(self.one("SELECT count(*) FROM sets WHERE enrolled = 1"))
+
     def _known(self, label: str) -> int:
         if (person := self.person(label)) is None:
             raise ValueError(f"{self.path} holds nobody called {label!r}")
