@@ -113,7 +113,7 @@ class Gallery:
         As for `Encoder`.
     false_accepts : float, optional
         The share of strangers that may get a name. By default the file's, which starts as 0.01.
-        A new gallery keeps it; for an existing one, only `calibrate` changes the file's.
+        A new gallery keeps it; later, only `calibrate` and `refit` change the file's.
     create : bool
         False never creates a file.
     cache : bool or path
@@ -224,7 +224,7 @@ class Gallery:
                 people = count_people(self._store)
                 done += self._add(batch, enrolled=True)
                 if is_due(self._store, people):
-                    refit(self._store, self._shipped)
+                    self._refit()
         return done
 
     def identify(
@@ -310,18 +310,23 @@ class Gallery:
         with self._store.transaction(write=True):
             self._store.delete("NOT enrolled")
             list(self._add(seen, enrolled=False))
-            self._store.note(false_accepts=false_accepts or self._store.fact("false_accepts"))
-            refit(self._store, self._shipped)
-        self._rate = None if false_accepts else self._rate
+            self._refit(false_accepts)
         self._store.scrub()
         return self
 
-    def refit(self) -> Self:
+    def refit(self, false_accepts: float | None = None) -> Self:
         """Learn the whitening and the thresholds now, without waiting for the gallery to double."""
+        _check_rate(false_accepts)
         with self._store.transaction(write=True):
-            if count_people(self._store):
-                refit(self._store, self._shipped)
+            self._refit(false_accepts)
         return self
+
+    def _refit(self, false_accepts: float | None = None) -> None:
+        if self._store.fact("dim"):
+            refit(self._store, self._shipped)
+        if false_accepts:
+            self._store.note(false_accepts=false_accepts)
+            self._rate = None
 
     def rename(self, old: str, new: str) -> None:
         """Change a label. It is an error if the new one is taken."""
@@ -333,7 +338,7 @@ class Gallery:
         try:
             with self._store.transaction(write=True):
                 self._store.remove(label, set)
-                refit(self._store, self._shipped)
+                self._refit()
             self._roster = None
         finally:
             # Also after an error, so that repeating a removal that was cut short completes it.

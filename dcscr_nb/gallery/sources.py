@@ -28,7 +28,7 @@ def describe(backbone: Any, size: Any, weights: Any, faces: Any) -> dict[str, An
     """Return the backbone's settings that were given, with absolute paths."""
 
     def absolute(path: Any) -> str:
-        return os.path.abspath(os.path.expanduser(path))
+        return os.path.abspath(Path(path).expanduser())
 
     if isinstance(backbone, os.PathLike):
         backbone = absolute(backbone)

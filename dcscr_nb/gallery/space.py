@@ -62,7 +62,7 @@ class Space:
         mean, axes, cuts = (part.astype(np.float32) for part in parts)
         bare = cls(mean, axes, cuts, plain.cohort)
         means = np.stack([bare.place(frames).mean(0) for frames in people])
-        signs = np.random.default_rng(0).choice(np.float32([-1, 1]), (_COHORT // 2, len(means)))
+        signs = np.random.default_rng(0).choice(np.array([-1, 1], "f4"), (_COHORT // 2, len(means)))
         blends = signs @ means / np.float32(len(means) ** 0.5)
         return cls(mean, axes, cuts, np.concatenate([blends, -blends]))
 
@@ -74,7 +74,7 @@ class Space:
         placed = whitening.apply([rows])[0].view(frames.shape)
         return (unit(placed.mean(-2, keepdim=True)) if self.pooled else placed).numpy()
 
-    def scales(self, sets: Sequence[Array]) -> Array:
+    def scales(self, sets: Sequence[Array] | Array) -> Array:
         """Return the scale of each placed set."""
         if not len(self.cohort):
             return np.ones(len(sets))

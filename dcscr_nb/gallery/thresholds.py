@@ -45,12 +45,12 @@ _FRAMES = 24
 
 
 def _thin(frames: Array, count: int = _FRAMES) -> Array:
-    return frames[np.linspace(0, len(frames) - 1, min(count, len(frames))).astype(int)]
+    return frames.take(np.linspace(0, len(frames) - 1, min(count, len(frames)), dtype=int), axis=0)
 
 
 def _kinds(people: Sequence[Person], rng: np.random.Generator) -> list[list[Array]]:
     """Return one set of each person, and one frame of each."""
-    sets = [_thin(person[rng.integers(len(person))]) for person in people]
+    sets = [_thin(person[int(rng.integers(len(person)))]) for person in people]
     return [sets, [rng.choice(frames, 1) for frames in sets]]
 
 
