@@ -16,6 +16,7 @@ import typer
 
 from .commands.bench import bench
 from .commands.evaluate import evaluate
+from .commands.gallery import calibrate, enroll, identify, list_, remove, rename, verify
 from .commands.train import encode, train
 from .text import printable
 
@@ -25,7 +26,7 @@ def demo(
 ) -> None:
     """Run the whole pipeline, offline, on handwritten digits."""
     from dcscr_nb.demo import run_demo
-    from dcscr_nb.evaluation.protocols import results_table
+    from dcscr_nb.evaluation.noise import results_table
 
     results, figure = run_demo()
     print("Handwritten digits in sets of four, with one set of each enrolled\n")
@@ -41,8 +42,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _command in (demo, evaluate, encode, train, bench):
-    app.command()(_command)
+_GALLERY = enroll, identify, verify, calibrate, list_, rename, remove
+for _command in (demo, *_GALLERY, evaluate, encode, train, bench):
+    app.command(_command.__name__.rstrip("_"))(_command)
 
 # %% ../nbs/91_cli.ipynb #146b6749
 def _say(kind: str, message: object) -> None:

@@ -21,13 +21,16 @@ from dcscr_nb.commands.options import (
     Crop,
     Data,
     Device,
+    Faces,
     Frames,
     Json,
     Layout,
     MaxFrames,
     Method,
+    NoFaces,
     PairsFile,
     Preset,
+    Scheduler,
     Size,
     Steps,
     Unfreeze,
@@ -41,6 +44,8 @@ def evaluate(
     backbone: BackboneName = None,
     size: Size = None,
     weights: Weights = None,
+    faces: Faces = None,
+    no_faces: NoFaces = False,
     metric: Annotated[
         list[str] | None,
         Option(help="auto, cscr, mean, nearest, chamfer, msm (these by default), another, or all."),
@@ -67,6 +72,7 @@ def evaluate(
     report: Annotated[Path | None, Option(help="Write a web page and a CSV file here.")] = None,
     cache: Cache = True,
     device: Device = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Compare methods: name sets from a random gallery, or verify --pairs fold by fold."""
@@ -80,7 +86,7 @@ def evaluate(
     if not pairs and (share > 1 or not corrected):
         raise ValueError("--share and --original go with --pairs")
     if report:
-        from dcscr_nb.viz.report import check_report_folder
+        from dcscr_nb.viz.page import check_report_folder
 
         check_report_folder(report, data)
     dataset = load_sets(data, layout, camera=camera)
@@ -106,7 +112,7 @@ def evaluate(
 def _identification(
     results: dict[Any, Any], dataset: Any, report: Path | None, settings: dict[str, Any]
 ) -> tuple[list[Any], str]:
-    from dcscr_nb.evaluation.protocols import results_table
+    from dcscr_nb.evaluation.noise import results_table
 
     if report:
         from dcscr_nb.viz.report import write_report

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['Data', 'BackboneName', 'Size', 'Weights', 'Frames', 'Cache', 'Device', 'Preset', 'Unfreeze', 'Layout', 'Camera',
-           'PairsFile', 'Corrected', 'Crop', 'MaxFrames', 'Steps', 'Json', 'Method', 'experiment_of']
+           'PairsFile', 'Corrected', 'Crop', 'MaxFrames', 'Steps', 'Faces', 'NoFaces', 'Scheduler', 'Json', 'Method',
+           'faces_of', 'experiment_of']
 
 # %% ../../nbs/commands/00_options.ipynb #c7fe186f
 from dataclasses import fields
@@ -21,7 +22,8 @@ Data = Annotated[
 BackboneName = Annotated[
     str | None,
     Option(
-        help="dinov2 (default), resnet18, resnet50, googlenet, pixels, a timm name, or a model."
+        help="dinov2 (default), resnet18, resnet50, googlenet, pixels, faces, dlib:FOLDER, a timm "
+        "name, an .onnx file or a saved model."
     ),
 ]
 Size = Annotated[int | None, Option(min=1, help="Resize frames to this many pixels a side.")]
@@ -53,6 +55,16 @@ MaxFrames = Annotated[
 Steps = Annotated[
     int | None, Option(min=1, help="MILDIS's pre-training steps; by default, from the data's size.")
 ]
+Faces = Annotated[
+    str | None,
+    Option(help="Find and align the faces first, for any backbone: faces or dlib:FOLDER."),
+]
+NoFaces = Annotated[
+    bool, Option("--no-faces", help="The images are ready-made crops, so look for no faces.")
+]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON only.")]
 
 
@@ -64,9 +76,17 @@ class Method(StrEnum):
     mildis = "mildis"
 
 # %% ../../nbs/commands/00_options.ipynb #ae35bb09
+def faces_of(options: dict[str, Any]) -> str | bool | None:
+    """Return the `faces` setting that --faces and --no-faces stand for."""
+    if options.get("faces") and options.get("no_faces"):
+        raise ValueError("give either --faces or --no-faces, not both")
+    return False if options.get("no_faces") else options.get("faces")
+
+
 def experiment_of(options: dict[str, Any], **changes: Any) -> Any:
     """Return the `Experiment` that a command's options describe."""
     from dcscr_nb.evaluation.experiments import Experiment
 
+    options = options | {"faces": faces_of(options)}
     names = {field.name for field in fields(Experiment)} & options.keys()
     return Experiment(**{name: options[name] for name in names}, **changes)

@@ -19,12 +19,15 @@ from dcscr_nb.commands.options import (
     Crop,
     Data,
     Device,
+    Faces,
     Frames,
     Layout,
     MaxFrames,
     Method,
+    NoFaces,
     PairsFile,
     Preset,
+    Scheduler,
     Size,
     Steps,
     Unfreeze,
@@ -39,11 +42,14 @@ def encode(
     backbone: BackboneName = None,
     size: Size = None,
     weights: Weights = None,
+    faces: Faces = None,
+    no_faces: NoFaces = False,
     layout: Layout = None,
     camera: Camera = None,
     frames: Frames = None,
     cache: Cache = True,
     device: Device = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Save the features of every set."""
     encoder = experiment_of(locals()).encoder()
@@ -56,7 +62,8 @@ def encode(
     if out.resolve().is_relative_to(data.resolve()):
         raise ValueError(f"{out} is inside {data}, where it would be taken for a class")
     settings = {"backbone": encoder.backbone, "size": size, "frames": frames}
-    write_features(out, dataset.names, encoder.stream(dataset.sets), **settings)
+    features = encoder.stream(dataset.sets)
+    write_features(out, dataset.names, features, **settings, identity=encoder.identity())
     print(f"Saved {len(dataset)} sets in {out}")
 
 # %% ../../nbs/commands/02_train.ipynb #a9482388
@@ -67,6 +74,8 @@ def train(
     backbone: BackboneName = None,
     size: Size = None,
     weights: Weights = None,
+    faces: Faces = None,
+    no_faces: NoFaces = False,
     preset: Preset = "default",
     unfreeze: Unfreeze = 0,
     layout: Layout = None,
@@ -86,7 +95,7 @@ def train(
     experiment = experiment_of(locals(), methods=[method])
     from dcscr_nb.io.folders import load_sets
     from dcscr_nb.io.pairs import read_pairs
-    from dcscr_nb.models.training import Processes
+    from dcscr_nb.models.training import is_main_process
     from dcscr_nb.nn.model_file import check_replaceable
 
     dataset, checkpoint = load_sets(data, layout, camera=camera), Path(f"{out}.checkpoint")
@@ -94,7 +103,7 @@ def train(
         raise ValueError(f"{checkpoint} holds an unfinished run: add --resume, or delete it")
     check_replaceable(out)
     model = experiment.train(dataset, pairs and read_pairs(pairs, corrected), checkpoint)
-    if Processes(device).index == 0:
+    if is_main_process():
         model.save(out)
         checkpoint.unlink(missing_ok=True)
         print(f"{model.history_}\nSaved {out}")
