@@ -50,12 +50,11 @@ Rate = Annotated[
 
 def _open(options: dict[str, Any], create: bool = False) -> Any:
     """Return the gallery that a command's options describe."""
-    from dcscr_nb.cluster.connection import connect
     from dcscr_nb.gallery.gallery import Gallery
 
-    names = {"backbone", "size", "weights", "false_accepts", "cache", "device"} & options.keys()
-    client = options.get("scheduler") and connect(options["scheduler"])
-    given = {name: options[name] for name in names}
+    names = {"backbone", "size", "weights", "video_frames", "false_accepts", "cache", "device"}
+    client = None
+    given = {name: options[name] for name in names & options.keys()}
     return Gallery(
         options["gallery"], **given, faces=faces_of(options), create=create, client=client
     )
@@ -144,6 +143,9 @@ def identify(
     top: Annotated[int, Option(min=1, help="List this many candidates.")] = 3,
     start: Start = None,
     stop: Stop = None,
+    video_frames: Annotated[
+        int, Option(min=1, help="Look at this many evenly spaced frames of each video.")
+    ] = 256,
     false_accepts: Rate = None,
     shortlist: Annotated[
         int | None, Option(min=1, help="Score only this many sets, those with the nearest means.")

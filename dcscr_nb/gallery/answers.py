@@ -146,7 +146,7 @@ class Verdict:
 # %% ../../nbs/gallery/06_answers.ipynb #09e84b75
 def _heaviest(shots: list[Shot], weights: Array) -> list[tuple[Shot, float]]:
     rows = np.argsort(-weights, kind="stable")[:3].tolist()
-    return [(shots[row] if shots else Shot("", row), float(weights[row])) for row in rows]
+    return [(shots[row], float(weights[row])) for row in rows]
 
 
 class Roster:

@@ -10,7 +10,6 @@ import json
 import os
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import astuple
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple, Self
@@ -111,6 +110,9 @@ class Gallery:
         As for `Encoder`.
     faces : str or False, optional
         As for `Encoder`.
+    video_frames : int, optional
+        Look at this many frames of a video, evenly spaced. Somebody who appears only between two
+        of them is missed, so a long recording may need more. None looks at all.
     false_accepts : float, optional
         The share of strangers that may get a name. By default the file's, which starts as 0.01.
         A new gallery keeps it; later, only `calibrate` and `refit` change the file's.
@@ -132,6 +134,7 @@ class Gallery:
         size: Size | None = None,
         weights: PathLike | None = None,
         faces: Any = None,
+        video_frames: int | None = 256,
         false_accepts: float | None = None,
         create: bool = True,
         cache: bool | PathLike = False,
@@ -143,7 +146,7 @@ class Gallery:
         self._rate, self._device, self._client = false_accepts, choose_device(device), client
         self._roster: Roster | None = None
         given, facts = describe(backbone, size, weights, faces), None
-        options = {"cache": cache, "device": device}
+        options = {"video_frames": video_frames, "cache": cache, "device": device}
         if create and not (self.path and self.path.exists() and os.path.getsize(self.path)):
             if backbone is None:
                 raise FileNotFoundError(f"there is no gallery {path}; a new one needs a backbone")
@@ -199,7 +202,7 @@ class Gallery:
             as_set(frames, seen.name, dim)
         scales = space.scales([space.place(frames) for frames in sets]).tolist()
         for (label, name, scene, subject), frames, scale in zip(batch, sets, scales, strict=True):
-            shots = json.dumps([astuple(shot) for shot in subject.shots])
+            shots = json.dumps([(s.source, s.index, s.time, s.box) for s in subject.shots])
             number, new = self._store.add(label, frames, name, shots, scale, enrolled)
             others = len(scene.subjects) - 1
             yield Enrolment(label, number, new, len(frames), scene.skipped, others)

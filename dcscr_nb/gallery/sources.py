@@ -18,9 +18,9 @@ import numpy as np
 import torch
 
 from ..io.features import FeatureFiles, read_encoding, read_features
-from ..io.scenes import Scene, Subject
+from ..io.scenes import Scene, Shot, Subject
 from ..nn.encoder import Encoder, is_model_path
-from ..nn.face_networks import absolute_name
+from ..nn.face_networks import FILES, absolute_name, is_face_network
 from ..sets import as_set
 
 # %% ../../nbs/gallery/05_sources.ipynb #f6aab9c0
@@ -30,17 +30,18 @@ def describe(backbone: Any, size: Any, weights: Any, faces: Any) -> dict[str, An
     def absolute(path: Any) -> str:
         return os.path.abspath(Path(path).expanduser())
 
-    if isinstance(backbone, os.PathLike):
+    name = backbone if isinstance(backbone, str) and not backbone.startswith("features:") else ""
+    if name.partition(":")[0] in FILES:
+        backbone = absolute_name(name)
+    elif isinstance(backbone, os.PathLike) or is_face_network(name) or is_model_path(name):
         backbone = absolute(backbone)
-    elif isinstance(backbone, str) and not backbone.startswith("features:"):
-        backbone = absolute(backbone) if is_model_path(backbone) else absolute_name(backbone)
     given = {
         "backbone": backbone,
         "size": size,
         "weights": weights and absolute(weights),
         "faces": faces and absolute_name(faces),
     }
-    return {name: value for name, value in given.items() if value is not None}
+    return {key: value for key, value in given.items() if value is not None}
 
 
 def name_of(item: Any, otherwise: str) -> str:
@@ -118,7 +119,8 @@ class Source:
                     raise ValueError(f"{what} left no record of its weights; encode them again")
                 self._check(origins[root]["identity"], what)
         frames = as_set(as_set(item, name).detach().float(), name).cpu().numpy()
-        return Scene([Subject(frames, [], [])], len(frames), 0)
+        shots = [Shot("", row) for row in range(len(frames))]
+        return Scene([Subject(frames, shots, [])], len(frames), 0)
 
     def scenes(
         self,
