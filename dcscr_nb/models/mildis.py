@@ -26,6 +26,7 @@ from ..io.pairs import as_answers
 from dcscr_nb.models.bag_svm import (
     LOSSES,
     BagSVM,
+    allow_for_strangers,
     choose_constants,
     fit_svm,
     rebalance,
@@ -201,7 +202,7 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         backbone = self.backbone
         frozen = None if backbone is None else as_backbone(backbone, self.size, self.weights)
         self._keep(network, frozen, shape, history, seed)
-        return self._fit_bags(given.sets, given.index, given.same)
+        return self._fit_bags(given.sets, given.index, given.same, people=len(general.sizes))
 
     def refit(self, X: Iterable[Any], y: ArrayLike) -> Self:
         """Keep the network, and fit the prototypes and the SVM anew, perhaps on other people."""
@@ -323,7 +324,9 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         while block := list(islice(rows, 64)):
             yield torch.stack(block).cpu().numpy()
 
-    def _fit_bags(self, sets: Sequence[Tensor], index: Array, answers: Array) -> Self:
+    def _fit_bags(
+        self, sets: Sequence[Tensor], index: Array, answers: Array, people: int | None = None
+    ) -> Self:
         order = np.random.default_rng(self.seed_).permutation(len(answers))
         pairs = np.concatenate([order[answers[order] == kind][: self.bags] for kind in (1, 0)])
         bags, same, negatives = self._bags(sets, index[pairs]), answers[pairs], None
@@ -338,7 +341,9 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         svm, chosen = fit_svm(distances[..., 0], same, gamma, C, self.loss), np.zeros_like(pairs)
         if negatives is not None:
             chosen, svm = reselect(distances, same, svm, self.loss)
-        self.svm_ = rebalance(svm, distances[:, np.arange(len(bags)), chosen], same)
+        distances = distances[:, np.arange(len(bags)), chosen]
+        svm = rebalance(svm, distances, same)
+        self.svm_ = svm if people is None else allow_for_strangers(svm, distances[same], people)
         features, _, frames = (field[np.arange(len(bags)), chosen] for field in offered)
         self.prototypes_ = Prototypes(features, torch.tensor(pairs), frames, torch.tensor(same))
         return self
