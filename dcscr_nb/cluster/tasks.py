@@ -6,12 +6,13 @@
 __all__ = ['live_workers', 'connect', 'local_cluster', 'start', 'finish', 'run_in_order']
 
 # %% ../../nbs/cluster/01_tasks.ipynb #601aeff2
+import asyncio
 import logging
 import threading
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -38,6 +39,14 @@ def live_workers(client: "Client", patience: float = 60) -> list[str]:
     return sorted(workers)
 
 
+async def _who_answers(address: str, timeout: float) -> str:
+    # A client would wait for ever on a port that is open but silent.
+    distributed = require("distributed", "dask")
+    tls = distributed.Security().get_connection_args("client")
+    async with distributed.rpc(address, connection_args=tls, timeout=timeout) as server:
+        return str((await asyncio.wait_for(server.identity(), timeout))["type"])
+
+
 def connect(address: str, timeout: float = 5) -> "Client":
     """Return a client of the scheduler at `address`, which must answer and have a worker.
 
@@ -48,9 +57,14 @@ def connect(address: str, timeout: float = 5) -> "Client":
     if not (isinstance(address, str) and address.strip()):
         raise ValueError(f"a scheduler's address is like tcp://10.0.0.1:8786, not {address!r}")
     try:
-        client: Client = distributed.Client(address, timeout=timeout, set_as_default=False)
-    except (OSError, ValueError, RuntimeError, TypeError) as error:
-        raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {error}") from error
+        with ThreadPoolExecutor(1) as thread:  # A notebook's thread has an event loop already.
+            kind = thread.submit(asyncio.run, _who_answers(address, timeout)).result()
+    except Exception as error:  # Another kind of server can cause any error.
+        reason = str(error) or f"no answer in {timeout:g} s"
+        raise ConnectionError(f"cannot reach a Dask scheduler at {address}: {reason}") from error
+    if kind != "Scheduler":
+        raise ConnectionError(f"{address} is a Dask {kind.lower()}, not the scheduler")
+    client: Client = distributed.Client(address, set_as_default=False)
     try:
         live_workers(client, timeout)
     except ConnectionError:
