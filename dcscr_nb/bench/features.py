@@ -51,6 +51,8 @@ FEATURES = {
     "mildis": Case(training.mildis_training, "steps", 10, 100),
     "bags": Case(training.bags, "frame pairs", 1800, 18_000),
     "search": Case(search.search, "gallery sets", 100, 1000),
+    "gallery": Case(search.gallery, "sets", 1000, 10_000),
+    "enrolment": Case(search.enrolment, "sets", 10, 100),
     "reports": Case(training.reports, "sets", 30, 300),
 }
 

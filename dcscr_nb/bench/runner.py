@@ -209,7 +209,8 @@ def measure(
     jobs = {name: rival.job for name, rival in rivals.items()}
     first, megabytes = with_memory(trial.job, device)
     # A GPU's first run loads kernels, so it never counts.
-    if first[0] < _LONG or (device != "cpu" and not isinstance(trial.job, Process)):
+    again = first[0] < _LONG or device != "cpu"
+    if first[0] < 1 if isinstance(trial.job, Process) else again:
         jobs = {"": trial.job} | jobs
     times = race(jobs, rounds, device) or {name: timed(jobs[name], device) for name in rivals}
     total, answer = times.get("", first)

@@ -15,7 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .files import random_network, write_photos
+from .files import small_network, write_photos
 from .runner import Rival, Setup, Trial
 from ..evaluation.benchmarks import Protocol
 from ..evaluation.experiments import Experiment
@@ -35,10 +35,7 @@ def dcscr_training(frames: int, setup: Setup, backbone: str = "resnet18") -> Ite
     """Train DCSCR from JPEG files."""
     tree, out = setup.folder / "images", setup.folder / "trained.safetensors"
     write_photos(tree, frames, 4, 128)
-    network: dict[str, Any] = {"backbone": backbone, "size": 8, "device": setup.device}
-    if backbone != "pixels":
-        random_network(backbone, setup.folder)
-        network |= {"size": 64, "weights": setup.folder}
+    network, arguments = small_network(backbone, setup)
     data, experiment = load_sets(tree), Experiment(cache=False, **network)
     encoder = experiment.encoder().set_params(progress=False)
     encoder.transform(data.sets[:1])
@@ -57,8 +54,7 @@ def dcscr_training(frames: int, setup: Setup, backbone: str = "resnet18") -> Ite
         by_row=True,
     )
     yield Trial("DCSCR.fit", losses, {"floor": floor})
-    options = [part for name, value in network.items() for part in (f"--{name}", value)]
-    command = setup.dcscr("train", tree, "--out", out, "--no-cache", *options)
+    command = setup.dcscr("train", tree, "--out", out, "--no-cache", *arguments)
     yield Trial("dcscr train", command, {"Python": ["DCSCR.fit"]})
 
 # %% ../../nbs/bench/03_training.ipynb #54bef221

@@ -29,7 +29,7 @@ class Size(StrEnum):
 
 _FEATURES = (
     "startup, listing, decoding, encoding, pair, all-pairs, admm, verification, metrics, fit, "
-    "dcscr, mildis, bags, search, reports"
+    "dcscr, mildis, bags, search, gallery, enrolment, reports"
 )
 
 
