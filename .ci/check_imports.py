@@ -24,8 +24,7 @@ def modules_of(key: str) -> set[str]:
 
 PROVIDERS = packages_distributions()
 always = modules_of("requirements") | sys.stdlib_module_names | {"dcscr_nb"}
-extras = {extra: modules_of(f"{extra}_requirements") for extra in ("faces", "dask", "lab")}
-optional = set().union(*extras.values())
+optional = set().union(*(modules_of(f"{key}_requirements") for key in ("faces", "dask", "lab")))
 
 for path in ROOT.glob("dcscr_nb/**/*.py"):
     for node in ast.walk(ast.parse(path.read_bytes())):
@@ -35,14 +34,16 @@ for path in ROOT.glob("dcscr_nb/**/*.py"):
             case ast.ImportFrom(module, level=0):
                 imported, allowed = [module], always | optional
             case ast.Call(ast.Name("require"), [ast.Constant(module), ast.Constant(extra)]):
-                imported, allowed = [module], extras[extra]
+                imported, allowed = [module], modules_of(f"{extra}_requirements")
             case _:
                 continue
         for name in imported:
             assert name.split(".")[0] in allowed, f"{path} needs {name}, which is not declared"
 
 # Importing any of these now fails. timm itself brings huggingface_hub.
-sys.modules.update(dict.fromkeys({*optional, "nbdev", "fastcore"} - {"huggingface_hub"}))
+sys.modules.update(
+    dict.fromkeys({*optional, "nbdev", "fastcore", "onnx", "cv2"} - {"huggingface_hub"})
+)
 package = importlib.import_module("dcscr_nb")
 for module in pkgutil.walk_packages(package.__path__, "dcscr_nb."):
     importlib.import_module(module.name)

@@ -57,6 +57,12 @@ def new_environment(folder: Path, dependencies: Path) -> Path:
     return folder / "bin/python"
 
 
+def shipped(folder: Path) -> set[Path]:
+    """Return the package's files in `folder`, data files included."""
+    files = (path for path in folder.glob("dcscr_nb/**/*.*") if path.suffix != ".pyc")
+    return {path.relative_to(folder) for path in files}
+
+
 def main(scratch: Path) -> None:
     """Build the package from a copy of the working tree, and try each way to install it."""
     os.environ.pop("PYTHONPATH", None)
@@ -75,6 +81,7 @@ def main(scratch: Path) -> None:
         home.mkdir()
         os.environ["DCSCR_CACHE"] = str(home / "cache")
         run(python, *PIP, source, cwd=home)
+        assert shipped(next(python.parents[1].glob("lib/*/site-packages"))) == shipped(clone)
         assert "cscr" in run(python.with_name("dcscr"), "demo", cwd=home)
         assert (home / "dcscr-demo.png").read_bytes().startswith(b"\x89PNG")
         assert run(python, "-c", example + IS_THE_INSTALLED_COPY, cwd=home) == printed

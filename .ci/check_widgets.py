@@ -147,7 +147,7 @@ def new_picture(page: Page, widget: Locator, before: list[str]) -> list[str]:
     deadline = time.monotonic() + PATIENCE / 5
     while (now := pixels(widget)) in ([], before):
         assert_no_traceback(page)
-        assert time.monotonic() < deadline, "the picture did not change"
+        assert time.monotonic() < deadline, f"no new picture at {widget.inner_text()!r}"
         page.wait_for_timeout(100)
     return now
 
@@ -158,7 +158,9 @@ def move(control: Locator) -> None:
         now, top = (float(control.get_attribute(f"aria-value{key}")) for key in ("now", "max"))
         control.press("ArrowRight" if now < top else "ArrowLeft")
     elif choices := control.locator("option").count():
-        control.select_option(index=(control.evaluate("menu => menu.selectedIndex") + 1) % choices)
+        chosen = control.evaluate("menu => menu.selectedIndex")
+        assert chosen >= 0, "a menu is blank"
+        control.select_option(index=(chosen + 1) % choices)
     else:
         control.click()
 

@@ -83,7 +83,8 @@ def confusion_figure(outcomes: Sequence[Outcome], most: int = 24) -> Figure:
     ax.pcolormesh(ticks, ticks, colours, edgecolors="#e8e8e8", linewidth=0.4)
     for row, column in np.argwhere(counts):
         ax.text(column, row, counts[row, column], ha="center", va="center", fontsize=7)
-    ax.set_xticks(ticks, names, rotation=90, fontsize=8, parse_math=False)
+    turn = 90 if max(map(len, names)) > 2 else 0
+    ax.set_xticks(ticks, names, rotation=turn, fontsize=8, parse_math=False)
     ax.set_yticks(ticks, names, fontsize=8, parse_math=False)
     ax.set(xlabel="taken for", ylabel="truth", aspect=1)
     if len(names) > most:

@@ -71,14 +71,14 @@ _PAPERS_DATA = {
 }
 _UNCROPPED = (
     "These frames were not cropped to the face, so the methods also saw clothes and background. "
-    "The accuracies are not those of face recognition."
+    "The accuracies are not those of face recognition; --faces crops them."
 )
 
 
 def _finds_faces(settings: Mapping[str, object]) -> bool:
     # With faces=False, the user says that the images are crops already.
     backbone = str(settings.get("backbone"))
-    return settings.get("faces") is not None or backbone == "faces" or backbone.startswith("dlib:")
+    return settings.get("faces") is not None or backbone.split(":")[0] in ("faces", "dlib")
 
 
 def write_report(

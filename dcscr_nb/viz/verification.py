@@ -41,6 +41,13 @@ def plot_roc(ax: Axes, results: Sequence[Verification]) -> None:
     sns.despine(ax=ax)
 
 # %% ../../nbs/viz/02_verification.ipynb #012393ef
+_TERMS = (
+    "Each fold is one run. AUC is the area under the ROC curve, and EER the error rate at which "
+    "false accepts equal false rejects, both in percent. A dash marks a rate of false accepts that "
+    "is too low to measure on so few pairs."
+)
+
+
 def write_verification_report(
     folder: PathLike, results: Sequence[Verification], settings: Mapping[str, object]
 ) -> Path:
@@ -56,7 +63,7 @@ def write_verification_report(
         "ROC curves, averaged over the folds": figure,
     }
     settings = {**settings, "labels": results[0].labels}
-    return write_page(folder, title, table, figures, settings, table_notes(table))
+    return write_page(folder, title, table, figures, settings, [*table_notes(table), _TERMS])
 
 # %% ../../nbs/viz/02_verification.ipynb #95cbd99b
 def plot_bag(

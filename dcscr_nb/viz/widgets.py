@@ -159,16 +159,18 @@ class FrameWeights:
         plot_weights(figure, [(title, images, match.alpha), other], fixed)
 
     def widget(self) -> Any:
-        """Return controls for the set compared, and for blurring or swapping a frame."""
+        """Return controls for the set compared, and for blurring or swapping the outlined frame."""
         ipywidgets = require("ipywidgets", "lab")
         menu, slider = ipywidgets.Dropdown, ipywidgets.IntSlider
         figure = Figure(figsize=(6, 4.2), dpi=80)
-        figure.subplots_adjust(0.02, 0.02, 0.98, 0.93, hspace=0.25)
+        figure.subplots_adjust(0.02, 0.02, 0.98, 0.93, hspace=0.35)
 
-        def draw(**chosen: Any) -> None:
+        def draw(swap: str, **chosen: Any) -> None:
             for ax in figure.axes:
                 ax.remove()
-            self.draw(figure, **chosen)
+            self.draw(figure, swap=swap or None, **chosen)
+            outline = Rectangle((chosen["frame"] - 0.46, 0), 0.92, 1, clip_on=False)
+            figure.axes[1].add_patch(outline).set(fill=False, edgecolor=RED, linewidth=3)
 
         return live(
             figure,
@@ -176,5 +178,6 @@ class FrameWeights:
             against=menu(options=list(self.others)),
             frame=slider(max=len(self.probe[0]) - 1),
             blur=slider(max=32, step=4),
-            swap=menu(options=[("nothing", None), *((name, name) for name in self.others)]),
+            # A menu whose value is None goes blank.
+            swap=menu(options=[("nothing", ""), *((name, name) for name in self.others)]),
         )
