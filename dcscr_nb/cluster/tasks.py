@@ -26,16 +26,29 @@ if TYPE_CHECKING:
     from distributed import Client, Future
 
 # %% ../../nbs/cluster/01_tasks.ipynb #665a7cd9
+@contextmanager
+def _in_touch(client: "Client") -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # Dask has several errors for one loss.
+        if client.status == "running" and not isinstance(error, CancelledError):
+            raise
+        raise ConnectionError(
+            "lost the cluster: its scheduler or this client has stopped"
+        ) from error
+
+
 def live_workers(client: "Client", patience: float = 60) -> list[str]:
     """Return the workers' addresses, waiting `patience` seconds for the first."""
-    while not (workers := client.nthreads()):
-        try:
-            client.wait_for_workers(1, timeout=patience)
-        except TimeoutError:
-            address = client.scheduler_info()["address"]
-            raise ConnectionError(
-                f"the cluster has no workers. Start one with: dask worker {address}"
-            ) from None
+    with _in_touch(client):
+        while not (workers := client.nthreads()):
+            try:
+                client.wait_for_workers(1, timeout=patience)
+            except TimeoutError:
+                address = client.scheduler_info()["address"]
+                raise ConnectionError(
+                    f"the cluster has no workers. Start one with: dask worker {address}"
+                ) from None
     return sorted(workers)
 
 
@@ -109,9 +122,8 @@ def start(
 ) -> "Future[Any]":
     """Start ``job(*inputs)`` on any worker, or on the one named."""
     # Large jobs are meant: data that is scattered instead cannot be recovered.
-    with require("dask", "dask").config.set(
-        {"distributed.admin.large-graph-warning-threshold": "1TB"}
-    ):
+    large = {"distributed.admin.large-graph-warning-threshold": "1TB"}
+    with require("dask", "dask").config.set(large), _in_touch(client):
         task = partial(_run, job, __version__)
         future: Future[Any] = client.submit(task, *inputs, workers=worker, pure=False)
     return future
@@ -119,21 +131,19 @@ def start(
 
 def finish(future: "Future[Any]", worker: str | None = None) -> Any:
     """Return a job's result and repeat its warnings. Return None if its named worker has gone."""
-    distributed = require("distributed", "dask")
-    try:
+    with _in_touch(future.client):
         while not future.done():
             try:
                 future.exception(timeout=0.5)
             except TimeoutError:
                 if worker not in [*live_workers(future.client), None]:
                     return None
-        result, caught = future.result()
-    except distributed.KilledWorker as error:
-        raise ChildProcessError(
-            "every worker that tried one job died, perhaps for lack of memory; see their logs"
-        ) from error
-    except CancelledError as error:
-        raise ConnectionError(f"lost the cluster: {error}") from error
+        try:
+            result, caught = future.result()
+        except require("distributed", "dask").KilledWorker as error:
+            raise ChildProcessError(
+                "every worker that tried one job died, perhaps for lack of memory; see their logs"
+            ) from error
     for message, category in caught:
         warnings.warn(message, category, stacklevel=2)
     return result
