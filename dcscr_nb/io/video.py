@@ -10,7 +10,7 @@ import math
 import os
 from array import array
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import av
@@ -39,22 +39,28 @@ class _Clip:
         self.video = video
         if self.video.width * self.video.height > MAX_PIXELS:
             raise ValueError(f"its frames exceed {MAX_PIXELS:,} pixels")
-        self.origin: int = self.video.start_time or 0
+        self.origin = 0
         self.tick: tuple[int, int] = self.video.time_base.as_integer_ratio()
         self.end = 0.0
+        self.rotation: Any = None
 
     def time(self, stamp: int) -> float:
         return max(0, stamp - self.origin) * self.tick[0] / self.tick[1]
 
     def packets(self) -> Iterator[Any]:
+        # The container's own start can lie before the first frame.
+        packets = self.container.demux()
+        head = list(islice((packet for packet in packets if packet.stream is self.video), 1))
+        self.origin = max([self.video.start_time or 0, *(packet.pts or 0 for packet in head)])
         # An MPEG stream has no index to seek by, and its clock restarts where two were joined.
         restarts = Flags.ts_discont in Flags(self.container.format.flags)
         if 1 < self.start < 1e9 and not restarts:
             # A second early, since frames are stored slightly out of order.
             stamp = self.origin + int((self.start - 1) / self.video.time_base)
             self.container.seek(stamp, stream=self.video)
+            head = []
         shift, following, last = 0, self.origin, -math.inf
-        for packet in self.container.demux():
+        for packet in chain(head, packets):
             if packet.pts is not None and packet.stream is not self.video and packet.time_base:
                 self.end = max(self.end, float(packet.pts * packet.time_base))
             if packet.stream is not self.video or not packet.size:
@@ -120,11 +126,13 @@ def _decode(clip: _Clip, times: Array, keys: Array, thinned: bool) -> Iterator[A
 
 
 def _as_shown(frame: Any, clip: _Clip) -> Image.Image:
+    if clip.rotation is None:  # Asked once: PyAV holds on to every frame that is asked.
+        clip.rotation = frame.rotation
     image = Image.fromarray(frame.to_ndarray(format="rgb24"))
     width = round(image.width * (clip.video.sample_aspect_ratio or 1))
     if not 0 < width * image.height <= MAX_PIXELS:
         raise ValueError(f"its frames would be shown at {width} × {image.height} pixels")
-    image = image.resize((width, image.height)).rotate(frame.rotation, expand=True)
+    image = image.resize((width, image.height)).rotate(clip.rotation, expand=True)
     image.info["time"] = clip.time(frame.pts)
     return image
 

@@ -37,7 +37,7 @@ def _warn_unwritable(folder: Path, error: OSError) -> None:
 
 
 def can_write(folder: Path) -> bool:
-    """Make a folder of the cache, for its owner only. Warn and return False if it takes no files."""
+    """Make a folder of the cache, for its owner only. If it takes no files, warn and say so."""
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # Features are personal data.
         tempfile.TemporaryFile(dir=folder).close()

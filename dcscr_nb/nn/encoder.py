@@ -23,12 +23,13 @@ from PIL import Image
 from sklearn.base import BaseEstimator, TransformerMixin
 from torch import nn
 
+from ..io.faces import FILES
 from ..io.frames import FrameReader, ImageSet, Member, list_sets, resized
 from ..io.scenes import NoFaceError, Scene, Shot, Sightings, Subject, read_shot
 from .backbone import Backbone, Size, rows_and_columns, weights_hash
 from .batches import choose_precision, has_bfloat16, run_batches, with_progress
 from .cache import FeatureCache, cache_folder, recipe_hash
-from .face_networks import FILES, is_face_network
+from .face_networks import is_face_network
 from .faces import FaceModel, Faces, face_model_name
 from .model_file import PathLike, read_file, rebuild
 from .pretrained import Weights, is_known, load_backbone
@@ -59,6 +60,9 @@ def with_faces(network: Backbone, faces: Faces) -> Backbone:
     """Set the face model of a network and return it. None leaves its own, and False removes it."""
     if faces is not None:
         network.faces = None if faces is False else face_model_name(faces, network.faces)
+    kind = {"dlib": "dlib", FILES["faces"][1]: "faces"}.get(network.name or "", "")
+    if network.faces and not network.faces.startswith(kind):
+        raise ValueError(f"the backbone {kind} needs faces as its own detector aligns them")
     return network
 
 

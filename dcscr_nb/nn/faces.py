@@ -35,7 +35,7 @@ Faces: TypeAlias = str | Literal[False] | None
 
 _KINDS: dict[str, tuple[Callable[[Path], Detector], str, float]] = {
     "faces": (YuNet, "onnxruntime", (2 - 2 * 0.363) ** 0.5),
-    "dlib": (Dlib, "dlib", 0.6),
+    "dlib": (Dlib, "dlib", 0.56),
 }
 
 
