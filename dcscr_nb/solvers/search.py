@@ -109,7 +109,7 @@ def _lowest(values: Array, count: int) -> Array:
 
 
 def _narrow(pairs: _Pairs, ids: Array, weights: Array, k: int) -> Array:
-    """Return each probe's weighted distances to its row of `ids`; infinity for pairs that are out."""
+    """Return each probe's weighted distances to its row of `ids`, or infinity where ruled out."""
 
     def fill(table: Array, where: Array, measure: _Measure) -> Array:
         i, column = where.nonzero()
