@@ -42,7 +42,6 @@ class _Clip:
         self.origin = 0
         self.tick: tuple[int, int] = self.video.time_base.as_integer_ratio()
         self.end = 0.0
-        self.rotation: Any = None
 
     def time(self, stamp: int) -> float:
         return max(0, stamp - self.origin) * self.tick[0] / self.tick[1]
@@ -126,13 +125,11 @@ def _decode(clip: _Clip, times: Array, keys: Array, thinned: bool) -> Iterator[A
 
 
 def _as_shown(frame: Any, clip: _Clip) -> Image.Image:
-    if clip.rotation is None:  # Asked once: PyAV holds on to every frame that is asked.
-        clip.rotation = frame.rotation
     image = Image.fromarray(frame.to_ndarray(format="rgb24"))
     width = round(image.width * (clip.video.sample_aspect_ratio or 1))
     if not 0 < width * image.height <= MAX_PIXELS:
         raise ValueError(f"its frames would be shown at {width} × {image.height} pixels")
-    image = image.resize((width, image.height)).rotate(clip.rotation, expand=True)
+    image = image.resize((width, image.height)).rotate(frame.rotation, expand=True)
     image.info["time"] = clip.time(frame.pts)
     return image
 
