@@ -22,6 +22,7 @@ from torch import Tensor, nn
 from tqdm.auto import tqdm
 
 from ..checks import check_choice, check_positive
+from ..io.frames import ImageSet
 from ..io.pairs import as_answers
 from dcscr_nb.models.bag_svm import (
     LOSSES,
@@ -36,7 +37,8 @@ from .milis import CANDIDATES, Negatives, reselect
 from .pair_training import FramePairs, PairTask
 from .training import History, Processes, Trainer, seeded
 from ..nn.backbone import Backbone, Size
-from ..nn.encoder import Encoder, as_backbone
+from ..nn.encoder import Encoder, as_backbone, with_faces
+from ..nn.faces import Faces, crop_faces, face_model_name
 from dcscr_nb.nn.model_file import (
     PathLike,
     describe,
@@ -99,6 +101,8 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The backbone's input size.
     weights : path, optional
         The backbone's safetensors file or its folder, in place of a download.
+    faces : str or False, optional
+        As for `Encoder`: what finds each set's main person. The model remembers it.
     crop : (left, top, right, bottom), optional
         For the paper's network, keep this part of each image, as shares of its width and height.
     max_frames : int, optional
@@ -120,7 +124,7 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     checkpoint : path, optional
         Where to save progress. `fit` resumes an unfinished run that it finds there.
     cache : bool or path
-        Whether or where to keep the backbone's features of the training files.
+        Whether or where to keep the backbone's features of the training files, and crops of faces.
     device : str, optional
         By default, the GPU if there is one.
     progress : bool
@@ -136,6 +140,8 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The chosen instances.
     svm_ : BagSVM
         The classifier, with its `gamma` and `C`.
+    faces_ : str or None
+        The face model in use.
     history_ : History
         The losses of pre-training and of fine-tuning.
     """
@@ -146,6 +152,7 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         *,
         size: Size | None = None,
         weights: Weights = None,
+        faces: Faces = None,
         crop: Sequence[float] | None = None,
         max_frames: int | None = 16,
         first_frames: int | None = None,
@@ -164,6 +171,7 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.backbone = backbone
         self.size = size
         self.weights = weights
+        self.faces = faces
         self.crop = crop
         self.max_frames = max_frames
         self.first_frames = first_frames
@@ -188,7 +196,7 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         pre-trained on those, as in the paper.
         """
         self._check_parameters()
-        reader = self._reader(self.backbone, size=self.size, weights=self.weights, cache=self.cache)
+        reader = self._first_reader()
         given = _labelled(reader, X, y)
         general = given if pretraining is None else _labelled(reader, *pretraining)
         if (shape := given.sets[0].shape[1:]) != general.sets[0].shape[1:]:
@@ -199,9 +207,7 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 total = torch.stack([unit(frames).sum(0) for frames in general.sets]).sum(0)
                 network.centre = total / general.lengths.sum()
             history = self._train(network, general, given, seed)
-        backbone = self.backbone
-        frozen = None if backbone is None else as_backbone(backbone, self.size, self.weights)
-        self._keep(network, frozen, shape, history, seed)
+        self._keep(network, reader.encoder and reader.encoder.network(), shape, history, seed)
         return self._fit_bags(given.sets, given.index, given.same, people=len(general.sizes))
 
     def refit(self, X: Iterable[Any], y: ArrayLike) -> Self:
@@ -239,12 +245,19 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         nearest = Prototypes(*(field[order].cpu() for field in self.prototypes_))
         return Explanation(score, (i, j), nearest, np.exp(-self.svm_.gamma * distances[order]))
 
+    def pictures(self, first: ImageSet, second: ImageSet) -> list[Array]:
+        """Return each image set's frames as `explain` numbers them, in RGB: (frames, 63, 55, 3)."""
+        check_is_fitted(self)
+        named = {"the first set": first, "the second set": second}
+        return list(self._reader(None, self.faces_).pictures(named))
+
     def save(self, path: PathLike) -> None:
         """Write the model, with its backbone but with no image, to one file that `load` opens."""
         check_is_fitted(self)
         local = ("checkpoint", "cache", "device", "progress")
         parameters = {k: v for k, v in self.get_params(deep=False).items() if k not in local}
         named = None if isinstance(self.backbone, nn.Module) else self.backbone
+        parameters["faces"] = self.faces and self.faces_
         write_file(
             path,
             "mildis",
@@ -268,15 +281,32 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         if self.backbone is not None and self.crop is not None:
             raise ValueError("crop goes with the paper's network, not with a backbone")
 
-    def _reader(self, backbone: Any, **settings: Any) -> PairReader:
+    def _first_reader(self) -> PairReader:
+        if self.backbone is None:
+            return self._reader(None, self.faces)
+        if isinstance(self.backbone, nn.Module):  # Copied, since its owner may go on training it.
+            frozen = as_backbone(self.backbone, self.size, self.weights)
+            return self._reader(frozen.to(choose_device(self.device)), self.faces)
+        return self._reader(self.backbone, self.faces, size=self.size, weights=self.weights)
+
+    def _reader(self, backbone: Any, faces: Faces, **settings: Any) -> PairReader:
         limits = {"first_frames": self.first_frames, "video_frames": self.max_frames}
-        settings |= {"device": self.device, "progress": self.progress, **limits}
-        encoder = None if backbone is None else Encoder(backbone, **settings)
-        return PairReader(self.max_frames, self.first_frames, encoder, self.crop)
+        settings |= {
+            "cache": self.cache,
+            "device": self.device,
+            "progress": self.progress,
+            **limits,
+        }
+        reader = partial(PairReader, self.max_frames, self.first_frames, crop=self.crop)
+        if backbone is not None:
+            return reader(Encoder(backbone, faces=faces, **settings))
+        if not faces:
+            return reader()
+        return reader(find_faces=partial(crop_faces, faces=faces, **settings))
 
     def _read(self, X: Iterable[Any]) -> tuple[list[Tensor], Array]:
         check_is_fitted(self)
-        sets, index = self._reader(self.backbone_).read(X)
+        sets, index = self._reader(self.backbone_, self.faces_).read(X)
         if (shape := tuple(sets[0].shape[1:])) != self.frame_shape_:
             fitted, given = (
                 f"{s[0]}-d features" if len(s) == 1 else "images"
@@ -311,6 +341,8 @@ class MILDIS(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.network_, self.backbone_ = network.eval().requires_grad_(False), backbone
         self.frame_shape_, self.history_, self.seed_ = tuple(shape), history, seed
         self.classes_ = np.array([False, True])
+        own = face_model_name(self.faces) if self.faces else None
+        self.faces_ = own if backbone is None else backbone.faces
 
     def _bags(self, sets: Sequence[Tensor], index: Array) -> list[Bag]:
         return [partial(instances, self.network_, sets[a], sets[b]) for a, b in index]
@@ -359,12 +391,15 @@ def _network(frame_shape: Any) -> PairNetwork:
     return PairHead(frame_shape[0]) if len(frame_shape) == 1 else PairCNN()
 
 
-def load(path: PathLike, *, backbone: nn.Module | None = None, device: Device = None) -> MILDIS:
-    """Open a saved MILDIS. One that was trained on your own module needs it again as `backbone`."""
+def load(
+    path: PathLike, *, backbone: nn.Module | None = None, faces: Faces = None, device: Device = None
+) -> MILDIS:
+    """Open a saved MILDIS, as `dcscr_nb.load` does."""
     tensors, record = read_file(path, "mildis")
+    record["parameters"] |= {} if faces is None else {"faces": faces}
     model, where = MILDIS(device=device, **record["parameters"]), choose_device(device)
     own = None if backbone is None else as_backbone(backbone, None, None)
-    frozen = record["network"] and rebuild(tensors, record, own)
+    frozen = record["network"] and with_faces(rebuild(tensors, record, own), faces).to(where)
     model.backbone = model.backbone if backbone is None else backbone
     with seeded(model.random_state) as seed:
         network = _network(record["shape"])

@@ -11,11 +11,27 @@ from typing import Any
 from torch import nn
 
 from . import dcscr, mildis
+from ..nn.faces import Faces
 from ..nn.model_file import PathLike, read_record
 from ..sets import Device
 
 # %% ../../nbs/models/11_saved.ipynb #b01072bc
-def load(path: PathLike, *, backbone: nn.Module | None = None, device: Device = None) -> Any:
-    """Open a saved `DCSCR` or `MILDIS`. One built on your own module needs it as `backbone`."""
+def load(
+    path: PathLike, *, backbone: nn.Module | None = None, faces: Faces = None, device: Device = None
+) -> Any:
+    """Open a saved `DCSCR` or `MILDIS`.
+
+    Parameters
+    ----------
+    path : path
+        The file that `save` wrote.
+    backbone : nn.Module, optional
+        Your own module again, if the model was built on one.
+    faces : str or False, optional
+        Replaces the face model that it remembers, whose folder may have moved. False takes
+        ready-made crops.
+    device : str, optional
+        By default, the GPU if there is one.
+    """
     module = mildis if read_record(path)["kind"] == "mildis" else dcscr
-    return module.load(path, backbone=backbone, device=device)
+    return module.load(path, backbone=backbone, faces=faces, device=device)

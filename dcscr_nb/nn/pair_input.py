@@ -8,7 +8,7 @@ __all__ = ['holds_features', 'PairReader']
 # %% ../../nbs/nn/10_pair_input.ipynb #cd05a55f
 import hashlib
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -21,12 +21,13 @@ from torch import Tensor
 from ..checks import check_positive
 from ..io.frames import FrameReader, ImageSet, members
 from ..io.pairs import split_pairs
+from .backbone import LUMA
 from .encoder import Encoder
 from .pair_network import FACE
 from ..sets import Array, as_set
 
 # %% ../../nbs/nn/10_pair_input.ipynb #1fbd2cf1
-_LUMA, _WHOLE = torch.tensor([0.299, 0.587, 0.114]), (0, 0, 1, 1)
+_LUMA, _WHOLE = torch.tensor(LUMA), (0, 0, 1, 1)
 
 
 def holds_features(image_set: object) -> bool:
@@ -49,12 +50,15 @@ class PairReader:
         Turns images into features. Its own frame limits must be these.
     crop : (left, top, right, bottom), optional
         Without an encoder, keep this part of each image, as shares of its width and height.
+    find_faces : callable, optional
+        Without an encoder, turns sets into their main person's faces, as `crop_faces` does.
     """
 
     max_frames: int | None = None
     first_frames: int | None = None
     encoder: Encoder | None = None
     crop: Sequence[float] | None = None
+    find_faces: Callable[[list[Any]], Iterable[ImageSet]] | None = None
 
     def __post_init__(self) -> None:
         check_positive(max_frames=self.max_frames, first_frames=self.first_frames)
@@ -85,18 +89,19 @@ class PairReader:
             min(round(start * whole), whole - part)
             for start, whole, part in zip((top, left), size, FACE, strict=True)
         )
-        found = (self._thin(members(image_set, name)) for name, image_set in sets.items())
+        found = self._members(sets)
+        if self.find_faces is not None:
+            found = self._members(dict(zip(sets, self.find_faces(found), strict=True)))
         frames = FrameReader(size, self.first_frames, self.max_frames).read(found)
         for _, group in groupby(frames, key=itemgetter(0)):
             yield np.stack(self._thin([rgb[y : y + FACE[0], x : x + FACE[1]] for _, rgb in group]))
 
     def _frames(self, sets: dict[str, Any]) -> Iterator[Tensor]:
         if self.encoder is not None:
-            found = [self._thin(members(image_set, name)) for name, image_set in sets.items()]
-            sets = dict(zip(sets, self.encoder.stream(found), strict=True))
+            sets = dict(zip(sets, self.encoder.stream(self._members(sets)), strict=True))
         if holds_features(next(iter(sets.values()))):
-            if self.crop is not None:
-                raise ValueError("crop goes with images, not with features")
+            if self.crop is not None or self.find_faces:
+                raise ValueError("crop and faces go with images, not with features")
             dim = None
             for name, features in sets.items():
                 frames = as_set(features, name, dim).detach().float().cpu()
@@ -105,6 +110,9 @@ class PairReader:
         else:
             for rgb in self.pictures(sets):
                 yield (torch.from_numpy(rgb).float() @ _LUMA).round().byte()
+
+    def _members(self, sets: dict[str, ImageSet]) -> list[list[Any]]:
+        return [self._thin(members(image_set, name)) for name, image_set in sets.items()]
 
     def _thin(self, frames: Sequence[Any]) -> list[Any]:
         frames = frames[: self.first_frames]
