@@ -14,7 +14,7 @@ import numpy as np
 
 from .ablation import ablation
 from .benchmarks import Protocol
-from .protocols import QUICK_METRICS, Result, classifiers, compare
+from .protocols import QUICK_METRICS, Result, classifiers, compare, named_metrics
 from .verification import Verification, fold_masks, verify_folds
 from ..io.folders import Dataset
 from ..io.pairs import Pairs, draw_pairs
@@ -24,6 +24,7 @@ from ..models.mildis import MILDIS
 from ..models.recipe import find_recipe
 from ..models.verifier import SetVerifier
 from ..nn.encoder import Encoder, is_model_path
+from ..nn.faces import Faces
 from ..nn.model_file import PathLike, read_record
 from ..sets import Device
 
@@ -48,6 +49,7 @@ class Experiment:
     backbone: str | None = None
     size: int | None = None
     weights: PathLike | None = None
+    faces: Faces = None
     preset: str = "default"
     unfreeze: int = 0
     frames: int | None = None
@@ -57,6 +59,7 @@ class Experiment:
     seed: int = 0
     cache: bool = True
     device: Device = None
+    scheduler: str | None = None
 
     def identify(self, data: Dataset, protocol: Protocol, ablate: bool = False) -> list[Result]:
         """Score every method on the protocol's splits. `ablate` adds DCSCR part by part."""
@@ -83,12 +86,8 @@ class Experiment:
         self._check(data, self.methods)
         next(fold_masks(pairs, share))
         usual = () if self.methods else [name for name in QUICK_METRICS if name in METRICS]
-        names = [
-            n for item in self.metrics or usual for n in (METRICS if item == "all" else [item])
-        ]
-        metrics = {name: SetVerifier(name, device=self.device) for name in names}
-        for name in names:
-            find_metric(name)
+        named = named_metrics(self.metrics or usual, METRICS)
+        metrics = {n: SetVerifier(find_metric(m), device=self.device) for n, m in named.items()}
         used = named_sets(data, pairs)
         trained = self.backbone and is_model_path(self.backbone) and read_record(self.backbone)
         if trained and (
@@ -137,7 +136,7 @@ class Experiment:
         return DCSCR(preset=preset, unfreeze=self.unfreeze, **shared)
 
     def _shared(self) -> dict[str, Any]:
-        names = ["size", "weights", "cache", "device", *["backbone"] * bool(self.backbone)]
+        names = ["size", "weights", "faces", "cache", "device", *["backbone"] * bool(self.backbone)]
         return {name: getattr(self, name) for name in names} | {"first_frames": self.frames}
 
     def _features(self, sets: Sequence[Any], encoded: bool) -> list[Any]:
@@ -150,6 +149,8 @@ class Experiment:
             raise ValueError(
                 "the data holds features; --backbone, --size, --weights and DCSCR need images"
             )
+        if data.encoded and (self.faces or self.scheduler):
+            raise ValueError("the data holds features; --faces and --scheduler need images")
         if ("dcscr" not in methods and self.preset != "default") or (
             self.unfreeze and not networks
         ):
