@@ -6,17 +6,21 @@
 __all__ = ['named_sets', 'Experiment']
 
 # %% ../../nbs/evaluation/10_experiments.ipynb #6ae10d80
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ..cluster.encoding import ClusterEncoder
+from ..cluster.tasks import connect
 from .ablation import ablation
 from .benchmarks import Protocol
 from .protocols import QUICK_METRICS, Result, classifiers, compare, named_metrics
 from .verification import Verification, fold_masks, verify_folds
 from ..io.folders import Dataset
+from ..io.frames import ImageSet
 from ..io.pairs import Pairs, draw_pairs
 from ..metrics.table import METRICS, find_metric
 from ..models.dcscr import DCSCR
@@ -26,7 +30,7 @@ from ..models.verifier import SetVerifier
 from ..nn.encoder import Encoder, is_model_path
 from ..nn.faces import Faces
 from ..nn.model_file import PathLike, read_record
-from ..sets import Device
+from ..sets import Array, Device
 
 # %% ../../nbs/evaluation/10_experiments.ipynb #c5d00d88
 def named_sets(data: Dataset, pairs: Pairs) -> Dataset:
@@ -34,6 +38,16 @@ def named_sets(data: Dataset, pairs: Pairs) -> Dataset:
     used = np.unique(pairs.locate(data.names)).tolist()
     sets = [data.sets[i] for i in used]
     return Dataset(sets, data.labels[used], [data.names[i] for i in used])
+
+
+class _RemoteEncoder(Encoder):
+    """An encoder that streams through a cluster, and is connected only while it does."""
+
+    scheduler: str
+
+    def stream(self, X: Iterable[ImageSet]) -> Iterator[Array]:
+        with connect(self.scheduler) as client:
+            yield from ClusterEncoder(self, client).stream(X)
 
 
 @dataclass(frozen=True)
@@ -69,16 +83,17 @@ class Experiment:
         self._check(data, ["dcscr"] if ablate else self.methods)
         cut, results = replace(self, frames=protocol.frames), list[Result]()
         usual = () if self.methods or ablate else QUICK_METRICS
-        metrics = classifiers(self.metrics or usual, self.device)
+        metrics = classifiers(self.metrics or usual, None if self.scheduler else self.device)
+        self._check_cluster(bool(metrics))
         for name in self.methods:
             model = cut.model(name).cache_maps(data.sets)
             results += compare({name: model}, protocol.splits(data, data.sets))
         if ablate:
             results += list(ablation(cut.model("dcscr"), protocol.splits(data, data.sets))[0].plain)
         if metrics:
-            results += compare(
-                metrics, protocol.splits(data, cut._features(data.sets, data.encoded))
-            )
+            splits = protocol.splits(data, cut._features(data.sets, data.encoded))
+            with connect(self.scheduler) if self.scheduler else nullcontext() as client:
+                results += compare(metrics, splits, client=client)
         return results
 
     def verify(self, data: Dataset, pairs: Pairs, share: int = 1) -> list[Verification]:
@@ -88,6 +103,7 @@ class Experiment:
         usual = () if self.methods else [name for name in QUICK_METRICS if name in METRICS]
         named = named_metrics(self.metrics or usual, METRICS)
         metrics = {n: SetVerifier(find_metric(m), device=self.device) for n, m in named.items()}
+        self._check_cluster(bool(metrics) and not data.encoded)
         used = named_sets(data, pairs)
         trained = self.backbone and is_model_path(self.backbone) and read_record(self.backbone)
         if trained and (
@@ -110,6 +126,7 @@ class Experiment:
     def train(self, data: Dataset, pairs: Pairs | None, checkpoint: PathLike | None = None) -> Any:
         """Fit the one method on all of `data`, or on the sets and labels that `pairs` gives."""
         self._check(data, self.methods)
+        self._check_cluster(False)
         model = self.model(*self.methods).set_params(checkpoint=checkpoint)
         data = data if pairs is None else named_sets(data, pairs)
         if isinstance(model, DCSCR):
@@ -124,7 +141,11 @@ class Experiment:
 
     def encoder(self) -> Encoder:
         """Return the encoder of these settings."""
-        return Encoder(**self._shared())
+        if self.scheduler is None:
+            return Encoder(**self._shared())
+        encoder = _RemoteEncoder(**self._shared())
+        encoder.scheduler = self.scheduler
+        return encoder
 
     def model(self, method: str) -> Any:
         """Return an unfitted method."""
@@ -142,6 +163,16 @@ class Experiment:
     def _features(self, sets: Sequence[Any], encoded: bool) -> list[Any]:
         return [s[: self.frames] for s in sets] if encoded else self.encoder().transform(sets)
 
+    def _check_cluster(self, has_work: bool) -> None:
+        if self.scheduler is None:
+            return
+        if not has_work:
+            raise ValueError(
+                "--scheduler would have nothing to do: a cluster encodes images for a --metric, "
+                "and scores its identification. Methods train on this machine."
+            )
+        connect(self.scheduler).close()
+
     def _check(self, data: Dataset, methods: Sequence[str]) -> None:
         find_recipe(self.preset)
         networks = set(methods) - {"mildis"}
@@ -149,8 +180,8 @@ class Experiment:
             raise ValueError(
                 "the data holds features; --backbone, --size, --weights and DCSCR need images"
             )
-        if data.encoded and (self.faces or self.scheduler):
-            raise ValueError("the data holds features; --faces and --scheduler need images")
+        if data.encoded and self.faces:
+            raise ValueError("the data holds features; --faces needs images")
         if ("dcscr" not in methods and self.preset != "default") or (
             self.unfreeze and not networks
         ):

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
+from ..checks import check_share
 from ..sets import Array
 
 # %% ../../nbs/models/05_calibration.ipynb #05cef13d
@@ -27,8 +28,7 @@ def accurate_threshold(distances: Array, same: Array) -> float:
 # %% ../../nbs/models/05_calibration.ipynb #984a2620
 def safe_threshold(different: Array, false_accepts: float) -> float:
     """Return the largest threshold whose expected false-accept rate is at most `false_accepts`."""
-    if not 0 < false_accepts < 1:
-        raise ValueError(f"false_accepts must be between 0 and 1, not {false_accepts}")
+    check_share(false_accepts=false_accepts)
     k = math.floor(false_accepts * (len(different) + 1) + 1e-9)
     if k < 1:
         raise ValueError(
