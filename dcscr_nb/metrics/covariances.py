@@ -41,14 +41,14 @@ def log_covariances(
     check_positive(ridge=ridge)
     roots, traces = [], []
     for frames in sets:
-        centre = frames.to(device, torch.float64).mean(0, keepdim=True) / length
-        root = centred(frames, device) / (length * max(1, len(frames) - 1) ** 0.5)
+        centre = frames.double().mean(0, keepdim=True) / length
+        root = centred(frames) / (length * max(1, len(frames) - 1) ** 0.5)
         spread = root.where(root.any(), centre / len(frames) ** 0.5)
         traces.append(spread.square().sum())
         if mean:
             spread = torch.cat([extend(root, (0, 1)), extend(centre, (0, 1), value=1)])
         roots.append(spread)
-    trace = torch.stack(traces)
+    trace = torch.stack(traces).to(device)
     floors = ridge * trace.where(trace > 0, 1)
     factors = [
         (values / floor).log1p().sqrt()[:, None] * directions

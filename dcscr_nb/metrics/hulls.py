@@ -33,11 +33,9 @@ from ..sets import frame_products, pad
 def affine_hulls(sets: Sequence[Tensor], energy: float, device: torch.device) -> Tensor:
     """Return each set's mean and then its main directions, (sets, 1 + most directions, dim)."""
     most = (sets[0].shape[1] - 1) // 2
-    hulls = [
-        torch.cat([frames.to(device, torch.float64).mean(0, keepdim=True), axes[:most]])
-        for frames, axes in zip(sets, main_axes(sets, energy, device), strict=True)
-    ]
-    return pad_zeros(hulls, torch.float64, device)
+    means = torch.stack([frames.double().mean(0) for frames in sets]).to(device)
+    axes = pad_zeros(main_axes(sets, energy, device), torch.float64, device)
+    return torch.cat([means[:, None], axes[:, :most]], dim=1)
 
 
 def _near_zero(sets: Sequence[Tensor], origin: Tensor) -> list[Tensor]:

@@ -82,9 +82,9 @@ def msm(
     return in_blocks(probes, gallery, prepare, score, device, max_rows=dims)
 
 # %% ../../nbs/metrics/01_subspaces.ipynb #3f0f5f42
-def centred(frames: Tensor, device: torch.device) -> Tensor:
+def centred(frames: Tensor) -> Tensor:
     """Return the frames less their mean in float64, or zeros if they differ only by rounding."""
-    exact = frames.to(device, torch.float64)
+    exact = frames.double()
     deviations = exact - exact.mean(0)
     varies: Tensor = deviations.norm() > 16 * torch.finfo(frames.dtype).eps * exact.norm()
     return deviations * varies
@@ -107,7 +107,7 @@ def main_axes(sets: Sequence[Tensor], energy: float, device: torch.device) -> li
     """
     if not 0 < energy <= 1:
         raise ValueError(f"energy must be above 0 and at most 1, not {energy}")
-    values, axes = zip(*spectra([centred(s, device) for s in sets], device), strict=True)
+    values, axes = zip(*spectra([centred(s) for s in sets], device), strict=True)
     ranks = torch.stack([(v.cumsum(0) > (1 - energy) * v.sum()).sum() for v in values])
     return [rows.flip(0)[: max(1, rank)] for rows, rank in zip(axes, ranks.tolist(), strict=True)]
 
