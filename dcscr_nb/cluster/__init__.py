@@ -11,11 +11,4 @@ from .encoding import ClusterEncoder
 from .index import ClusterIndex
 from .tasks import connect, local_cluster, run_in_order
 
-_all_ = [
-    "ClusterEncoder",
-    "ClusterIndex",
-    "cluster_distances",
-    "connect",
-    "local_cluster",
-    "run_in_order",
-]
+_all_ = [ClusterEncoder, ClusterIndex, cluster_distances, connect, local_cluster, run_in_order]

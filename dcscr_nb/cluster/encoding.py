@@ -23,13 +23,14 @@ from PIL import Image
 from torch import nn
 
 from .tasks import run_in_order
+from ..io.faces import FILES
 from ..io.frames import ImageSet, Member, list_sets, members
 from ..io.images import Crop, read_image
 from ..io.scenes import Scene
 from ..io.video import VIDEO_SUFFIXES
 from ..nn.batches import with_progress
 from ..nn.encoder import Encoder, is_model_path
-from ..nn.face_networks import FILES, absolute_name, is_face_network
+from ..nn.face_networks import absolute_name, is_face_network
 from ..sets import Array
 
 if TYPE_CHECKING:
