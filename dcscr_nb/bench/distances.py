@@ -67,9 +67,9 @@ def one_pair(frames: int, setup: Setup) -> Iterator[Trial]:
 
 # %% ../../nbs/bench/02_distances.ipynb #913f9ad3
 def product_floor(probes: Sequence[Array], gallery: Sequence[Array], device: str) -> Rival:
-    """Return the product of all frames, or of as many probe frames as fill 512 MB."""
+    """Return the product of all frames, or of as many probe frames as fill 128 MB."""
     every, B = np.vstack(probes), np.vstack(gallery)
-    A = every[: max(1, 2**27 // len(B))]
+    A = every[: max(1, 2**25 // len(B))]
     left, right = (torch.from_numpy(frames).to(device) for frames in (A, B))
     product = left.new_zeros(len(A), len(B))
     ways: dict[str, Job] = {"torch": lambda: torch.mm(left, right.T, out=product)}

@@ -75,11 +75,12 @@ def photos(count: int, rows: int, columns: int) -> Iterator[Array]:
 
 
 def write_photos(root: Path, count: int, frames: int, side: int) -> list[Path]:
-    """Write square JPEG files, in sets of `frames` and two sets a class. Return them in order."""
+    """Write square JPEG files, in sets of `frames`. Each class has two sets, and its own tint."""
     paths = [root / f"{i // frames // 2}/{i // frames % 2}/{i}.jpg" for i in range(count)]
     for path, pixels in zip(paths, photos(count, side, side), strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
-        Image.fromarray(pixels).save(path)
+        tint = np.random.default_rng(int(path.parts[-3])).uniform(0.2, 1, 3)
+        Image.fromarray((pixels * tint).astype(np.uint8)).save(path)
     return paths
 
 

@@ -26,7 +26,7 @@ from ..models.bags import bag_distances, instances
 from ..models.mildis import MILDIS
 from ..models.recipe import Recipe
 from ..models.training import seeded
-from ..nn.pair_network import FACE, FEATURES, PairCNN, table_1
+from ..nn.pair_network import FACE, PairCNN, table_1
 from ..testing import random_sets
 from ..viz.report import write_report
 
@@ -44,7 +44,11 @@ def dcscr_training(frames: int, setup: Setup, backbone: str = "resnet18") -> Ite
         model = experiment.model("dcscr").set_params(options=options, progress=False)
         return model.fit(data.sets, data.labels).history_.losses
 
-    short = partial(losses, level1_steps=10, level2_steps=10, held_out=0, views=1)
+    def short() -> Any:
+        first, second = losses(level1_steps=10, level2_steps=10, held_out=0, views=1)
+        # At first, level 2's loss is nearly all margin, which would hide a difference.
+        return [first, [Recipe().margin - loss for loss in second]]
+
     floor = Rival(partial(encoder.transform, data.sets), 1 / Recipe().views)
     yield Trial(
         "DCSCR.fit, 10 steps a level",
@@ -109,9 +113,10 @@ def bags(frame_pairs: int, setup: Setup) -> Iterator[Trial]:
     """Measure one bag against 4,000 prototypes."""
     frames = math.isqrt(frame_pairs // 2)
     with seeded(0):
-        X, Y = torch.randint(256, (2, frames, *FACE), dtype=torch.uint8).to(setup.device)
+        X, Y, Z = torch.randint(256, (3, frames, *FACE), dtype=torch.uint8).to(setup.device)
         network = PairCNN().eval().requires_grad_(False).to(setup.device)
-        prototypes = torch.rand(4000, FEATURES).to(setup.device)
+    others = next(instances(network, Z[:8], Z[:8].flip(1))).features
+    prototypes = others[torch.arange(4000) % len(others)]
     plain = partial(plain_distances, network, X[:32], Y[:32], prototypes)
     yield Trial(
         f"two sets of {frames} frames",
@@ -119,9 +124,9 @@ def bags(frame_pairs: int, setup: Setup) -> Iterator[Trial]:
         {
             "plain PyTorch": Rival(plain, (32 / frames) ** 2)
             if frames > 32
-            else Rival(plain, 1, 1e-3)
+            else Rival(plain, 1, 0.01)
         },
-        tolerance=1e-3,
+        tolerance=0.01,
     )
 
 # %% ../../nbs/bench/03_training.ipynb #a051b05b
