@@ -241,7 +241,8 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _untrained(self, device: torch.device) -> Backbone:
         network = as_backbone(self.backbone, self.size, self.weights, self.faces)
-        add_head(network, self.unfreeze)
+        if any(key.endswith("onnx_graph") for key in add_head(network, self.unfreeze).state_dict()):
+            raise ValueError("an ONNX model cannot be trained, so it cannot be unfrozen")
         return network.to(device)
 
     def _keeps_maps(self) -> bool:
