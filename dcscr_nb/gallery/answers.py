@@ -178,7 +178,7 @@ class Roster:
         probe, enough = space.place(frames), int(self.owned[: wanted - 1].sum()) + 1
         found, rows = self.index.search(probe, enough, weights=self.weights, shortlist=shortlist)
         firsts = np.sort(np.unique(self.table[rows, 1], return_index=True)[1])[:wanted]
-        distances = found[firsts] / space.scales([probe])
+        distances = found[firsts] / (2 * space.scales([probe]))
         confidences = self.thresholds.confidences(distances, len(self.owned))
         entries = (self.store.entry(int(number)) for number in self.table[rows[firsts], 0])
         ranked = zip(entries, distances.tolist(), confidences, strict=True)

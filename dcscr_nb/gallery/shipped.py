@@ -23,6 +23,6 @@ def shipped_thresholds(backbone: str | None) -> Thresholds | None:
         file = resources.files("dcscr_nb.gallery") / "dlib.safetensors"
         return Thresholds.from_bytes(file.read_bytes())
     if family == "faces":
-        means, fixed = replace(Space.plain(128), pooled=True), Tail(1, 2 - 2 * _SFACE_COSINE, 0)
+        means, fixed = replace(Space.plain(128), pooled=True), Tail(1, 1 - _SFACE_COSINE, 0)
         return Thresholds(means, "SFace's published threshold", [fixed])
     return None

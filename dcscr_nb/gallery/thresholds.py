@@ -8,14 +8,14 @@ __all__ = ['Person', 'MIN_PEOPLE', 'DEFAULT_FALSE_ACCEPTS', 'Tail', 'Thresholds'
 # %% ../../nbs/gallery/01_thresholds.ipynb #3a3a03bd
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from safetensors.numpy import load, save
 from scipy.special import logsumexp
 
-from .space import Space
+from .space import WHITENINGS, Space, noise
 from ..models.calibration import calibrate
 from ..sets import Array
 
@@ -48,12 +48,6 @@ def _thin(frames: Array, count: int = _FRAMES) -> Array:
     return frames.take(np.linspace(0, len(frames) - 1, min(count, len(frames)), dtype=int), axis=0)
 
 
-def _kinds(people: Sequence[Person], rng: np.random.Generator) -> list[list[Array]]:
-    """Return one set of each person, and one frame of each."""
-    sets = [_thin(person[int(rng.integers(len(person)))]) for person in people]
-    return [sets, [rng.choice(frames, 1) for frames in sets]]
-
-
 def _halves(person: Person) -> tuple[Array, Array]:
     first, second = person[:2] if len(person) > 1 else np.array_split(person[0], 2)
     return _thin(first), _thin(second)
@@ -79,35 +73,58 @@ def _between(space: Space, sets: Sequence[Array]) -> Array:
 class _Trials:
     """Spaces fitted on half of the people, and how the other half fares in each."""
 
-    def __init__(self, people: Sequence[Person], whiten: bool) -> None:
-        self.whiten = whiten
-        self.folds = [(Space.fit(known, whiten), others) for known, others in _splits(people)]
+    def __init__(self, people: Sequence[Person], whitening: str) -> None:
+        self.whitening, self.pairs = whitening, math.comb(len(people), 2)
+        self.folds = [(Space.fit(known, whitening), others) for known, others in _splits(people)]
+
+    def _halves(self) -> tuple[Array, Array]:
+        """Return the distances of people to themselves, and the sorted ones to each other."""
         same, different = [np.empty(0)], [np.empty(0)]
         for space, others in self.folds:
             if pairs := [_halves(person) for person in others if sum(map(len, person)) > 1]:
                 distances = space.distances(*zip(*pairs, strict=True))
                 same.append(distances.diagonal())
                 different.append(distances[~np.eye(len(pairs), dtype=bool)])
-        self.same, self.different = np.concatenate(same), np.sort(np.concatenate(different))
+        return np.concatenate(same), np.sort(np.concatenate(different))
 
     def confusion(self) -> float:
         """Return the mean log of how many strangers in a thousand come closer than oneself."""
-        if not len(self.different):
+        same, different = self._halves()
+        if not len(different):
             return 0.0
-        closer = np.searchsorted(self.different, self.same) / len(self.different)
-        return float(np.log1p(1000 * closer).mean())
+        return float(np.log1p(1000 * np.searchsorted(different, same) / len(different)).mean())
 
-    def tails(self, pairs: int) -> list[Tail]:
-        rng = np.random.default_rng(0)
-        found = [[_between(s, sets) for sets in _kinds(others, rng)] for s, others in self.folds]
-        return [Tail.fit(np.concatenate(kind), pairs) for kind in zip(*found, strict=True)]
+    def _strangers(self) -> tuple[list[Array], float]:
+        """Return strangers' distances as sets and as single frames, and the sets' log noise."""
+        rng, found, noises = np.random.default_rng(0), [], []
+        for space, others in self.folds:
+            sets = [_thin(person[int(rng.integers(len(person)))]) for person in others]
+            found.append(
+                [_between(space, kind) for kind in (sets, [rng.choice(s, 1) for s in sets])]
+            )
+            noises += [math.log(noise(space.place(frames))) for frames in sets]
+        return [np.concatenate(kind) for kind in zip(*found, strict=True)], float(np.mean(noises))
+
+    def learn_beta(self) -> float:
+        """Choose the beta at which look-alikes are as close in whole sets as in single frames."""
+        kinds, log_noise = self._strangers()
+        whole, single = (max(Tail.fit(kind, self.pairs).distance, 1e-9) for kind in kinds)
+        # Sets that are nearly as noisy as single frames say nothing of it.
+        beta = Space.beta + math.log(whole / single) / log_noise if log_noise < -0.5 else 0
+        beta = min(max(beta, 0.3), 1.0)
+        self.folds = [(replace(space, beta=beta), others) for space, others in self.folds]
+        return beta
+
+    def tails(self) -> list[Tail]:
+        return [Tail.fit(kind, self.pairs) for kind in self._strangers()[0]]
 
     def odds(self) -> tuple[float, float] | None:
-        if not len(self.different):
+        same, different = self._halves()
+        if not len(different):
             return None
-        logs = np.log(np.r_[self.same, self.different].clip(1e-3))
-        curve = calibrate(logs, np.arange(len(logs)) < len(self.same))
-        return curve.slope, curve.intercept + math.log(len(self.different) / len(self.same))
+        logs = np.log(np.r_[same, different].clip(1e-3))
+        curve = calibrate(logs, np.arange(len(logs)) < len(same))
+        return curve.slope, curve.intercept + math.log(len(different) / len(same))
 
 # %% ../../nbs/gallery/01_thresholds.ipynb #49325bd3
 MIN_PEOPLE = 8
@@ -139,10 +156,10 @@ class Thresholds:
     @classmethod
     def fit(cls, people: Sequence[Person], source: str) -> Self:
         """Learn from the sets of each of `MIN_PEOPLE` or more people."""
-        plain, whitened = _Trials(people, False), _Trials(people, True)
-        best = whitened if whitened.confusion() < plain.confusion() - 0.05 else plain
-        tails = best.tails(math.comb(len(people), 2))
-        return cls(Space.fit(_frames(people), best.whiten), source, tails, best.odds())
+        trials = (_Trials(people, whitening) for whitening in WHITENINGS)
+        best = min(trials, key=lambda trial: trial.confusion() + 0.01 * (trial.whitening != "none"))
+        space = replace(Space.fit(_frames(people), best.whitening), beta=best.learn_beta())
+        return cls(space, source, best.tails(), best.odds())
 
     def threshold(self, false_accepts: float, sets: int = 1) -> float | None:
         """Return the distance that this share of strangers beats, against so many sets."""
@@ -169,7 +186,7 @@ class Thresholds:
     def to_bytes(self) -> bytes:
         """Return everything as a safetensors file."""
         arrays = {part: getattr(self.space, part) for part in _PARTS} | {
-            "pooled": np.array([self.space.pooled]),
+            "numbers": np.array([self.space.agreement, self.space.beta, self.space.pooled]),
             "source": np.frombuffer(self.source.encode(), np.uint8),
             "tails": np.array(self.tails, np.float64),
             "odds": np.array(self.odds or (), np.float64),
@@ -180,7 +197,8 @@ class Thresholds:
     def from_bytes(cls, data: bytes) -> Self:
         """Undo `to_bytes`."""
         arrays = load(data)
+        agreement, beta, pooled = arrays["numbers"].tolist()
         parts = {part: arrays[part] for part in _PARTS}
-        space = Space(**parts, pooled=arrays["pooled"].item())
+        space = Space(**parts, agreement=agreement, beta=beta, pooled=bool(pooled))
         tails, odds = [Tail(*row) for row in arrays["tails"].tolist()], arrays["odds"].tolist()
         return cls(space, arrays["source"].tobytes().decode(), tails, tuple(odds) or None)
