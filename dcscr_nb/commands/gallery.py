@@ -10,7 +10,8 @@ __all__ = ['GalleryFile', 'Label', 'OwnBackbone', 'Start', 'Stop', 'Rate', 'enro
 import json
 import sys
 from collections import Counter
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -48,16 +49,18 @@ Rate = Annotated[
 ]
 
 
-def _open(options: dict[str, Any], create: bool = False) -> Any:
-    """Return the gallery that a command's options describe."""
+@contextmanager
+def _open(options: dict[str, Any], create: bool = False) -> Iterator[Any]:
+    """Yield the gallery that a command's options describe."""
+    from dcscr_nb.cluster import connect
     from dcscr_nb.gallery.gallery import Gallery
 
     names = {"backbone", "size", "weights", "video_frames", "false_accepts", "cache", "device"}
-    client = None
     given = {name: options[name] for name in names & options.keys()}
-    return Gallery(
-        options["gallery"], **given, faces=faces_of(options), create=create, client=client
-    )
+    given |= {"faces": faces_of(options), "create": create}
+    cluster = connect(options["scheduler"]) if options.get("scheduler") else nullcontext()
+    with cluster as client, Gallery(options["gallery"], **given, client=client) as known:
+        yield known
 
 
 def _store(gallery: Path) -> Any:

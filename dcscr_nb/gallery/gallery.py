@@ -16,7 +16,8 @@ from typing import Any, NamedTuple, Self
 
 from torch import nn
 
-from ..checks import check_positive
+from ..checks import check_positive, check_share
+from ..cluster import ClusterIndex
 from .answers import Answer, Roster, Verdict
 from dcscr_nb.gallery.refitting import (
     SAMPLE,
@@ -61,11 +62,6 @@ class _Seen(NamedTuple):
     name: str
     scene: Scene
     subject: Subject
-
-
-def _check_rate(false_accepts: float | None) -> None:
-    if false_accepts is not None and not 0 < false_accepts < 1:
-        raise ValueError(f"false_accepts must be between 0 and 1, not {false_accepts}")
 
 
 def _labelled(labels: Iterable[str], sets: Iterable[Any]) -> list[tuple[str, Any, str]]:
@@ -141,12 +137,12 @@ class Gallery:
         device: Device = None,
         client: Any = None,
     ) -> None:
-        _check_rate(false_accepts)
+        check_share(false_accepts=false_accepts)
         self.path = None if path is None else Path(path).expanduser()
         self._rate, self._device, self._client = false_accepts, choose_device(device), client
         self._roster: Roster | None = None
         given, facts = describe(backbone, size, weights, faces), None
-        options = {"video_frames": video_frames, "cache": cache, "device": device}
+        options = {"video_frames": video_frames, "cache": cache, "device": device, "client": client}
         if create and not (self.path and self.path.exists() and os.path.getsize(self.path)):
             if backbone is None:
                 raise FileNotFoundError(f"there is no gallery {path}; a new one needs a backbone")
@@ -173,7 +169,7 @@ class Gallery:
 
     @cached_property
     def _shipped(self) -> Thresholds | None:
-        return shipped_thresholds(self._source.name)
+        return shipped_thresholds(self._source.name, self._source.settings.get("faces"))
 
     def _thresholds(self, dim: int, name: str) -> Thresholds:
         """Return the file's thresholds, if features of this length belong in it."""
@@ -200,7 +196,7 @@ class Gallery:
         self._store.note(dim=dim, backbone=self._recipe())
         for seen, frames in zip(batch, sets, strict=True):
             as_set(frames, seen.name, dim)
-        scales = space.scales([space.place(frames) for frames in sets]).tolist()
+        scales = space.scales(space.place_all(sets)).tolist()
         for (label, name, scene, subject), frames, scale in zip(batch, sets, scales, strict=True):
             shots = json.dumps([(s.source, s.index, s.time, s.box) for s in subject.shots])
             number, new = self._store.add(label, frames, name, shots, scale, enrolled)
@@ -267,7 +263,8 @@ class Gallery:
         with self._store.transaction():
             thresholds = self._thresholds(scene.subjects[0].features.shape[1], name)
             if self._roster is None or self._roster.thresholds is not thresholds:
-                self._roster = Roster(self._store, thresholds, SetIndex(self._device))
+                index = ClusterIndex(self._client) if self._client else SetIndex(self._device)
+                self._roster = Roster(self._store, thresholds, index)
             self._roster.catch_up()
             threshold = self._threshold(thresholds, len(self._roster.table))
             people = [self._roster.find(s, threshold, top, shortlist) for s in scene.subjects]
@@ -302,7 +299,7 @@ class Gallery:
         They are not enrolled. The file keeps up to 4 sets each of 400 of them, so that thresholds
         can follow each refit, and `remove` forgets them by label like anybody else.
         """
-        _check_rate(false_accepts)
+        check_share(false_accepts=false_accepts)
         people: dict[str, list[Any]] = {}
         for item in _labelled(labels, sets):
             people.setdefault(label_key(item[0]), []).append(item)
@@ -319,7 +316,7 @@ class Gallery:
 
     def refit(self, false_accepts: float | None = None) -> Self:
         """Learn the whitening and the thresholds now, without waiting for the gallery to double."""
-        _check_rate(false_accepts)
+        check_share(false_accepts=false_accepts)
         with self._store.transaction(write=True):
             self._refit(false_accepts)
         return self

@@ -16,9 +16,11 @@ from .thresholds import Tail, Thresholds
 _SFACE_COSINE = 0.363
 
 
-def shipped_thresholds(backbone: str | None) -> Thresholds | None:
+def shipped_thresholds(backbone: str | None, faces: object = None) -> Thresholds | None:
     """Return the thresholds that come with a backbone, if any do."""
     family = (backbone or "").partition(":")[0]
+    if faces and str(faces).partition(":")[0] != family:
+        return None  # Another model aligns the faces, so the distances are not the ones we know.
     if family == "dlib":
         file = resources.files("dcscr_nb.gallery") / "dlib.safetensors"
         return Thresholds.from_bytes(file.read_bytes())

@@ -17,10 +17,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from ..cluster import ClusterEncoder
+from ..io.faces import FILES
 from ..io.features import FeatureFiles, read_encoding, read_features
 from ..io.scenes import Scene, Shot, Subject
 from ..nn.encoder import Encoder, is_model_path
-from ..nn.face_networks import FILES, absolute_name, is_face_network
+from ..nn.face_networks import absolute_name, is_face_network
 from ..sets import as_set
 
 # %% ../../nbs/gallery/05_sources.ipynb #f6aab9c0
@@ -69,9 +71,11 @@ def _is_features(item: Any) -> bool:
 class Source:
     """Turns what a gallery is given into scenes, by the backbone with this identity."""
 
-    def __init__(self, settings: dict[str, Any], identity: str | None, **options: Any) -> None:
+    def __init__(
+        self, settings: dict[str, Any], identity: str | None, client: Any = None, **options: Any
+    ) -> None:
         self.settings, self.identity, self._options = settings, identity, options
-        backbone = settings.get("backbone")
+        self._client, backbone = client, settings.get("backbone")
         self.name = backbone if isinstance(backbone, str) else None
         self.takes_images = not (self.name or "").startswith("features:")
 
@@ -142,7 +146,8 @@ class Source:
 
     def _observe(self, sets: Any, names: Any, *times: float | None) -> Iterator[Scene]:
         try:
-            yield from self._encoder.observe(sets, *times)
+            encoder = ClusterEncoder(self._encoder, self._client) if self._client else self._encoder
+            yield from encoder.observe(sets, *times)
         except (ValueError, FileNotFoundError) as error:
             # The encoder numbers the sets that it was given, which means nothing to our caller.
             message = re.sub(r"\bsets\[(\d+)\]", lambda m: names[int(m[1])], str(error), count=1)

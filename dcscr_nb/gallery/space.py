@@ -23,7 +23,8 @@ _COHORT = 64
 
 
 def _variance(frames: Array) -> float:
-    return float(frames.var(0, ddof=int(len(frames) > 1)).sum())
+    offsets = frames - frames.mean(0)
+    return float(np.vdot(offsets, offsets)) / max(len(frames) - 1, 1)
 
 
 def noise(frames: Array) -> float:
@@ -83,20 +84,24 @@ class Space:
             parts = learned.mean_, learned.axes_, learned.cuts_
         mean, axes, cuts = (part.astype(np.float32) for part in parts)
         bare = cls(mean, axes, cuts, plain.cohort)
-        placed = [bare.place(frames) for frames in people]
+        placed = bare.place_all(people)
         means = np.stack([frames.mean(0) for frames in placed])
         signs = np.random.default_rng(0).choice(np.array([-1, 1], "f4"), (_COHORT // 2, len(means)))
         blends = signs @ means / np.float32(len(means) ** 0.5)
         agreement = float(np.median([*map(_agreement, placed)]))
         return cls(mean, axes, cuts, np.concatenate([blends, -blends]), agreement)
 
-    def place(self, frames: Array) -> Array:
-        """Centre, whiten and scale a set (frames, dim), or a stack of sets."""
+    def place_all(self, sets: Sequence[Array]) -> list[Array]:
+        """Centre, whiten and scale each set (frames, dim), or each stack of sets."""
         whitening = Whitening()
         whitening.mean_, whitening.axes_, whitening.cuts_ = self.mean, self.axes, self.cuts
-        rows = torch.from_numpy(frames.reshape(-1, len(self.mean)))
-        placed = whitening.apply([rows])[0].view(frames.shape)
-        return (unit(placed.mean(-2, keepdim=True)) if self.pooled else placed).numpy()
+        rows = whitening.apply([torch.from_numpy(s.reshape(-1, len(self.mean))) for s in sets])
+        placed = (flat.view(s.shape) for flat, s in zip(rows, sets, strict=True))
+        return [(unit(s.mean(-2, keepdim=True)) if self.pooled else s).numpy() for s in placed]
+
+    def place(self, frames: Array) -> Array:
+        """Place one set, or one stack of sets."""
+        return self.place_all([frames])[0]
 
     def scales(self, sets: Sequence[Array] | Array) -> Array:
         """Return the scale of each placed set."""
@@ -112,8 +117,8 @@ class Space:
 
     def distances(self, probes: Sequence[Array], gallery: Sequence[Array]) -> Array:
         """Return D for all pairs of sets that are not yet placed."""
-        left = [self.place(frames) for frames in probes]
-        right = left if gallery is probes else [self.place(frames) for frames in gallery]
+        left = self.place_all(probes)
+        right = left if gallery is probes else self.place_all(gallery)
         scales = self.scales(left)
         both = np.outer(scales, scales if right is left else self.scales(right))
         return np.asarray(pairwise_distances(left, right, "cscr") / (2 * both))

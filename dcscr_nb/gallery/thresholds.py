@@ -102,7 +102,7 @@ class _Trials:
             found.append(
                 [_between(space, kind) for kind in (sets, [rng.choice(s, 1) for s in sets])]
             )
-            noises += [math.log(noise(space.place(frames))) for frames in sets]
+            noises += [math.log(noise(frames)) for frames in space.place_all(sets)]
         return [np.concatenate(kind) for kind in zip(*found, strict=True)], float(np.mean(noises))
 
     def learn_beta(self) -> float:
