@@ -32,10 +32,14 @@ sys.modules.update(dict.fromkeys(["ipywidgets", "dlib", "onnxruntime", "dask", "
 import pandas as pd
 from numpy.testing import assert_raises_regex
 
+from dcscr_nb.cluster import connect
+from dcscr_nb.io.faces import onnx_session
 from dcscr_nb.viz.widgets import grid_explorer
 
 for extra, use in [
     ("lab", lambda: grid_explorer(pd.DataFrame([[1.0]]))),
+    ("faces", lambda: onnx_session(b"", "model.onnx", 1)),
+    ("dask", lambda: connect("")),
 ]:
     assert_raises_regex(ModuleNotFoundError, rf'pip install "\\.\\[{extra}\\]"', use)
 """

@@ -4,12 +4,14 @@ import os
 import shlex
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
-import numpy as np
+from huggingface_hub import hf_hub_download
 from PIL import Image
 from tools import MAKE, readme_blocks, run
 
 from dcscr_nb.io.pairs import draw_pairs
+from dcscr_nb.io.toy_faces import toy_face_model, toy_frame
 from dcscr_nb.testing import digit_sets, run_command, write_video
 
 # Each of these is what another check runs, or the run of all checks itself.
@@ -17,7 +19,7 @@ ELSEWHERE = ("make test", "make lab", "make docs", "pip install ")
 
 
 def write_files() -> None:
-    """Write the files that the README names. Each digit plays a person."""
+    """Write the files that the README names. Digits and coloured squares play the people."""
     scans, digits = digit_sets(3, 2)
     scans = [[Image.fromarray(scan).resize((64, 64)).convert("RGB") for scan in s] for s in scans]
     names = [f"{digit}/{number % 3}" for number, digit in enumerate(digits[:12])]
@@ -25,8 +27,9 @@ def write_files() -> None:
         Path("photos", name).mkdir(parents=True)
         for number, image in enumerate(images):
             image.save(f"photos/{name}/{number}.png")
-    for name, number in {"ada1": 0, "ada2": 1, "clip": 2, "bob": 3}.items():
-        write_video(Path(f"{name}.mp4"), map(np.asarray, scans[number]))
+    for name, colour in {"ada1": "red", "ada2": "red", "clip": "red", "bob": "blue"}.items():
+        write_video(Path(f"{name}.mp4"), [toy_frame(colour)] * 2)
+    toy_face_model(Path("hub"))
     index, same = draw_pairs(digits[:6])
     rows = [
         f"{fold + 1}, {n}, {names[6 * fold + a]}, {names[6 * fold + b]}, {int(same[n])}\n"
@@ -34,6 +37,12 @@ def write_files() -> None:
         for n, (a, b) in enumerate(index)
     ]
     Path("splits.txt").write_text("".join(rows))
+
+
+def download(repo_id: str, filename: str, **options: object) -> str:
+    """Stand in for the hub, with toy face models in place of the real ones."""
+    toy = Path("hub", filename).resolve()
+    return str(toy) if toy.exists() else hf_hub_download(repo_id, filename, **options)
 
 
 def run_line(line: str) -> None:
@@ -63,6 +72,9 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch("huggingface_hub.hf_hub_download", download),
+    ):
         os.chdir(folder)
         main()

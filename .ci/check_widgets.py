@@ -186,6 +186,7 @@ def drive(page: Page, path: Path, screenshots: Path | None) -> None:
         for control in moved:
             move(control)
             picture = new_picture(page, widget, picture)
+        expect(page.get_by_text("| Idle")).to_be_visible()
         assert_no_traceback(page)
         print(f"{path}: the {len(moved)} controls of widget {number} work", flush=True)
         if screenshots:

@@ -20,8 +20,8 @@ from ..evaluation.noise import noise_marks
 from ..evaluation.protocols import Result
 from ..evaluation.published import Published
 from ..io.folders import Dataset
+from ..nn.face_networks import is_face_network
 from .mistakes import confusion_figure, rank_figure, worst_mistakes
-from .page import check_report_folder as check_report_folder
 from .page import write_page
 
 # %% ../../nbs/viz/03_report.ipynb #7de491c5
@@ -75,12 +75,6 @@ _UNCROPPED = (
 )
 
 
-def _finds_faces(settings: Mapping[str, object]) -> bool:
-    # With faces=False, the user says that the images are crops already.
-    backbone = str(settings.get("backbone"))
-    return settings.get("faces") is not None or backbone.split(":")[0] in ("faces", "dlib")
-
-
 def write_report(
     folder: str | os.PathLike[str],
     results: Mapping[Protocol, Sequence[Result]],
@@ -115,8 +109,9 @@ def write_report(
                 f"Worst mistakes of {best.metric}{where}": worst_mistakes(outcomes, data, protocol),
             }
     title = f"Identification of {len(data)} sets in {len(set(data.labels))} classes"
-    whole_frames = settings.get("layout") in ("honda", "mobo") and not _finds_faces(settings)
-    notes = [_UNCROPPED] if whole_frames else []
+    # With faces=False, the user says that the images are crops already.
+    cropped = settings.get("faces") is not None or is_face_network(str(settings.get("backbone")))
+    notes = [_UNCROPPED] if settings.get("layout") in ("honda", "mobo") and not cropped else []
     notes += dict.fromkeys(_PAPERS_DATA[p.name] for p in results if p.published)
     splits = dict.fromkeys(str(replace(protocol, frames=None)) for protocol in results)
     settings = {**settings, "splits": "; ".join(splits), "seed": next(iter(results)).seed}
