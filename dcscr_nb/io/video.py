@@ -10,7 +10,7 @@ import math
 import os
 from array import array
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import av
@@ -39,7 +39,7 @@ class _Clip:
         self.video = video
         if self.video.width * self.video.height > MAX_PIXELS:
             raise ValueError(f"its frames exceed {MAX_PIXELS:,} pixels")
-        self.origin: int = self.video.start_time or 0
+        self.origin = 0
         self.tick: tuple[int, int] = self.video.time_base.as_integer_ratio()
         self.end = 0.0
 
@@ -47,14 +47,19 @@ class _Clip:
         return max(0, stamp - self.origin) * self.tick[0] / self.tick[1]
 
     def packets(self) -> Iterator[Any]:
+        # The container's own start can lie before the first frame.
+        packets = self.container.demux()
+        head = list(islice((packet for packet in packets if packet.stream is self.video), 1))
+        self.origin = max([self.video.start_time or 0, *(packet.pts or 0 for packet in head)])
         # An MPEG stream has no index to seek by, and its clock restarts where two were joined.
         restarts = Flags.ts_discont in Flags(self.container.format.flags)
         if 1 < self.start < 1e9 and not restarts:
             # A second early, since frames are stored slightly out of order.
             stamp = self.origin + int((self.start - 1) / self.video.time_base)
             self.container.seek(stamp, stream=self.video)
+            head = []
         shift, following, last = 0, self.origin, -math.inf
-        for packet in self.container.demux():
+        for packet in chain(head, packets):
             if packet.pts is not None and packet.stream is not self.video and packet.time_base:
                 self.end = max(self.end, float(packet.pts * packet.time_base))
             if packet.stream is not self.video or not packet.size:
