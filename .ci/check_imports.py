@@ -5,24 +5,24 @@ import importlib
 import pkgutil
 import sys
 from configparser import ConfigParser
-from importlib.metadata import packages_distributions
+from functools import cache
+from importlib.metadata import files
 
 from packaging.requirements import Requirement
-from packaging.utils import canonicalize_name
 from tools import ROOT
 
 settings = ConfigParser()
 settings.read(ROOT / "settings.ini", encoding="utf-8")
 
 
+@cache
 def modules_of(key: str) -> set[str]:
     """Return the modules that a list of requirements names. `dask[distributed]` names two."""
     listed = map(Requirement, settings["DEFAULT"][key].split())
-    names = {canonicalize_name(name) for item in listed for name in (item.name, *item.extras)}
-    return {module for module, by in PROVIDERS.items() if names & set(map(canonicalize_name, by))}
+    names = [name for item in listed for name in (item.name, *item.extras)]
+    return {file.parts[0].split(".")[0] for name in names for file in files(name)} - {""}
 
 
-PROVIDERS = packages_distributions()
 always = modules_of("requirements") | sys.stdlib_module_names | {"dcscr_nb"}
 optional = set().union(*(modules_of(f"{key}_requirements") for key in ("faces", "dask", "lab")))
 
