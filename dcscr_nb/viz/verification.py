@@ -21,7 +21,6 @@ from ..evaluation.verification import Verification, verification_table
 from ..io.frames import ImageSet
 from ..models.mildis import MILDIS
 from ..nn.model_file import PathLike
-from ..nn.pair_input import PairReader
 from ..nn.pair_network import FACE
 from .page import write_page
 from .plots import BLUE, RED
@@ -75,17 +74,12 @@ def plot_bag(
 ) -> None:
     """Draw two image sets with their deciding frames, and the prototypes nearest to their bag."""
     why = model.explain(first, second)
-    reader = PairReader(model.max_frames, model.first_frames, crop=model.crop)
-
-    def pictures(pair: Sequence[ImageSet]) -> list[Any]:
-        return list(reader.pictures({"the first set": pair[0], "the second set": pair[1]}))
-
     heights = [3] if training is None else [3, 2]
     top, *bottom = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     verdict, colour = ("Same", BLUE) if why.score > 0 else ("Different", RED)
     top.suptitle(f"{verdict} (score {why.score:+.2f}), decided by the framed pair", fontsize=10)
     for ax, frames, chosen in zip(
-        top.subplots(2), pictures((first, second)), why.frames, strict=True
+        top.subplots(2), model.pictures(first, second), why.frames, strict=True
     ):
         ax.imshow(np.hstack(frames))
         box = Rectangle((chosen * FACE[1] - 0.5, -0.5), *FACE[::-1], clip_on=False)
@@ -96,7 +90,9 @@ def plot_bag(
     bottom[0].suptitle("The nearest prototypes, and their similarity to the bag", fontsize=10)
     axes, nearest = bottom[0].subplots(1, len(why.similarities), squeeze=False)[0], why.nearest
     for k, ax in enumerate(axes):
-        sides = zip(pictures(training[int(nearest.pairs[k])]), nearest.frames[k], strict=True)
+        sides = zip(
+            model.pictures(*training[int(nearest.pairs[k])]), nearest.frames[k], strict=True
+        )
         ax.imshow(np.hstack([frames[i] for frames, i in sides]))
         kind, colour = ("same", BLUE) if nearest.same[k] else ("different", RED)
         ax.set_xlabel(f"{kind}, {why.similarities[k]:.2f}", color=colour, fontsize=9)
