@@ -20,9 +20,9 @@ from PIL import Image
 from ..evaluation.benchmarks import Protocol
 from ..evaluation.protocols import Outcome, Result
 from ..io.folders import Dataset
-from ..io.frames import FrameReader, ImageSet, members
 from ..sets import Array
 from ..text import printable
+from .plots import thumbnails
 
 # %% ../../nbs/viz/02a_mistakes.ipynb #ca309f83
 def rank_figure(results: Sequence[Result], most: int = 20) -> Figure:
@@ -94,15 +94,6 @@ def confusion_figure(outcomes: Sequence[Outcome], most: int = 24) -> Figure:
     return figure
 
 # %% ../../nbs/viz/02a_mistakes.ipynb #a238827b
-def _thumbnails(image_set: ImageSet, first_frames: int | None, count: int = 3) -> Image.Image:
-    def spread(items: list[Any]) -> list[Any]:
-        return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, count).astype(int))]
-
-    chosen = spread(members(image_set, "a set")[:first_frames])
-    frames = [frame for _, frame in FrameReader((64, 64), first_frames, count).read([chosen])]
-    return Image.fromarray(np.hstack(spread(frames)))
-
-
 def worst_mistakes(
     outcomes: Sequence[Outcome], data: Dataset, protocol: Protocol, most: int = 8
 ) -> pd.DataFrame:
@@ -120,7 +111,10 @@ def worst_mistakes(
     @cache
     def shown(index: int) -> Any:
         name = data.names[index]
-        return name if data.encoded else (_thumbnails(data.sets[index], protocol.frames), name)
+        if data.encoded:
+            return name
+        frames = thumbnails(data.sets[index], 3, 64, protocol.frames)
+        return Image.fromarray(np.hstack(frames)), name
 
     rows, worst = [], {probe: max(m, key=lambda m: m[0]) for probe, m in mistakes.items()}
     for probe in sorted(worst, key=lambda p: (-worst[p][0], -len(mistakes[p])))[:most]:

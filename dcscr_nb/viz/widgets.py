@@ -19,12 +19,12 @@ from matplotlib.patches import Rectangle
 from PIL import Image, ImageFilter
 
 from ..extras import require
-from ..io.frames import FrameReader, ImageSet, list_sets
+from ..io.frames import ImageSet
 from ..nn.aggregation import NAN
 from ..sets import Array, as_sets, choose_device
 from ..solvers.interface import cscr
 from ..solvers.problem import Match
-from .plots import BLUE, RED, plot_grid, plot_weights
+from .plots import BLUE, RED, plot_grid, plot_weights, thumbnails
 
 # %% ../../nbs/viz/01_widgets.ipynb #47eada99
 def live(figure: Figure, draw: Callable[..., None], **controls: Any) -> Any:
@@ -105,17 +105,8 @@ class FrameWeights:
         nan: NAN | None = None,
         **parameters: Any,
     ) -> None:
-        reader, self.encoder, self.parameters = (
-            FrameReader((128, 128), video_frames=frames),
-            encoder,
-            parameters,
-        )
-        images = []
-        for found in list_sets([probe, *others.values()]):
-            chosen = [
-                found[i] for i in np.unique(np.linspace(0, len(found) - 1, frames).astype(int))
-            ]
-            images.append([frame for _, frame in reader.read([chosen])][:frames])
+        self.encoder, self.parameters = encoder, parameters
+        images = [thumbnails(image_set, frames, 128) for image_set in (probe, *others.values())]
         encoded = zip(images, encoder.transform(images), strict=True)
         self.probe, *rest = ((shown[: len(rows)], rows) for shown, rows in encoded)
         self.others = dict(zip(others, rest, strict=True))
