@@ -81,7 +81,7 @@ def plot_bag(
     for ax, frames, chosen in zip(
         top.subplots(2), model.pictures(first, second), why.frames, strict=True
     ):
-        ax.imshow(np.hstack(frames))
+        ax.imshow(np.hstack(list(frames)))
         box = Rectangle((chosen * FACE[1] - 0.5, -0.5), *FACE[::-1], clip_on=False)
         ax.add_patch(box).set(fill=False, edgecolor=colour, linewidth=3)
         ax.axis("off")
