@@ -24,10 +24,9 @@ from torch import nn
 
 from .tasks import run_in_order
 from ..io.faces import FILES
-from ..io.frames import ImageSet, Member, list_sets, members
+from ..io.frames import ImageSet, Member, is_video, list_sets, members
 from ..io.images import Crop, read_image
 from ..io.scenes import Scene
-from ..io.video import VIDEO_SUFFIXES
 from ..nn.batches import with_progress
 from ..nn.encoder import Encoder, is_model_path
 from ..nn.face_networks import absolute_name, is_face_network
@@ -91,7 +90,7 @@ def _fill(member: Member) -> float:
     """Return the share of a chunk that one image or video takes."""
     if isinstance(member, np.ndarray):
         return max(1 / 128, member.nbytes / 2**23)
-    return 1 if isinstance(member, Path) and member.suffix.lower() in VIDEO_SUFFIXES else 1 / 128
+    return 1 if is_video(member) else 1 / 128
 
 
 def _sendable(member: Member, name: str) -> Member:
