@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['Array', 'Features', 'Device', 'Prepared', 'as_set', 'as_sets', 'as_labels', 'choose_device', 'common_dtype',
-           'exact_dtype', 'unit', 'pad', 'batch_values', 'batch_rows', 'length_groups', 'by_length', 'in_blocks',
-           'frame_products']
+           'exact_dtype', 'unit', 'evenly', 'pad', 'batch_values', 'batch_rows', 'length_groups', 'by_length',
+           'in_blocks', 'frame_products']
 
 # %% ../nbs/00_sets.ipynb #8876587f
 import math
@@ -119,6 +119,11 @@ def unit(frames: Tensor) -> Tensor:
     """Scale each row to length one."""
     norms: Tensor = torch.linalg.vector_norm(frames, dim=-1, keepdim=True)
     return frames / torch.where(norms > 0, norms, 1)
+
+# %% ../nbs/00_sets.ipynb #f9616144
+def evenly(items: Array, most: int) -> Array:
+    """Return at most `most` evenly spaced rows, from the first to the last."""
+    return items.take(np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int), axis=0)
 
 # %% ../nbs/00_sets.ipynb #8718cb1e
 def pad(sets: Sequence[Tensor], dtype: torch.dtype, device: torch.device) -> tuple[Tensor, Tensor]:

@@ -8,7 +8,6 @@ __all__ = ['ClusterEncoder']
 # %% ../../nbs/cluster/02_encoding.ipynb #6a8a9f28
 import copy
 import os
-import re
 import socket
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -23,41 +22,26 @@ from PIL import Image
 from torch import nn
 
 from .tasks import run_in_order
-from ..io.faces import FILES
 from ..io.frames import ImageSet, Member, is_video, list_sets, members
 from ..io.images import Crop, read_image
 from ..io.scenes import Scene
 from ..nn.batches import with_progress
-from ..nn.encoder import Encoder, is_model_path
-from ..nn.face_networks import absolute_name, is_face_network
+from ..nn.elsewhere import absolute, naming_sets, portable
+from ..nn.encoder import Encoder
 from ..sets import Array
 
 if TYPE_CHECKING:
     from distributed import Client
 
 # %% ../../nbs/cluster/02_encoding.ipynb #48cacb09
-def _absolute(path: str | os.PathLike[str]) -> str:
-    return str(Path(path).expanduser().absolute())
-
-
-def _portable(backbone: str | os.PathLike[str] | nn.Module) -> str | nn.Module:
-    if isinstance(backbone, nn.Module):
-        return copy.deepcopy(backbone).cpu()
-    if isinstance(backbone, os.PathLike):
-        return _absolute(backbone)
-    if backbone.partition(":")[0] in FILES:
-        return absolute_name(backbone)
-    return _absolute(backbone) if is_face_network(backbone) or is_model_path(backbone) else backbone
-
-
 def _settings(encoder: Encoder) -> dict[str, Any]:
     cache = os.environ.get("DCSCR_CACHE") or True if encoder.cache is True else encoder.cache
+    is_module = isinstance(encoder.backbone, nn.Module)
+    backbone: Any = copy.deepcopy(encoder.backbone) if is_module else encoder.backbone
     return dict(encoder.get_params(deep=False)) | {
-        "backbone": _portable(encoder.backbone),
+        **portable(backbone.cpu() if is_module else backbone, encoder.weights, encoder.faces),
         "size": tuple(encoder.size) if isinstance(encoder.size, list) else encoder.size,
-        "weights": encoder.weights and _absolute(encoder.weights),
-        "faces": encoder.faces and absolute_name(encoder.faces),
-        "cache": _absolute(cache) if isinstance(cache, str | os.PathLike) else cache,
+        "cache": absolute(cache) if isinstance(cache, str | os.PathLike) else cache,
         "device": None,
         "progress": False,
     }
@@ -155,18 +139,12 @@ def _scenes(
 
 
 _Work = Callable[[Encoder, _Chunk], list[Any]]
-_SET_NUMBER = re.compile(r"^([^/\\]*?\bsets\[)(\d+)")  # A number after a slash is in a path.
 
 
 def _encode(work: _Work, settings: dict[str, Any], identity: str, chunk: _Chunk) -> list[Any]:
     encoder = _load(settings, identity)
-    try:
+    with naming_sets(lambda number: f"sets[{chunk.first + number}]"):
         return work(encoder, chunk)
-    except (ValueError, OSError) as error:
-        message = _SET_NUMBER.sub(lambda m: f"{m[1]}{int(m[2]) + chunk.first}", str(error))
-        if message != str(error):
-            error.args = (message,)
-        raise
 
 # %% ../../nbs/cluster/02_encoding.ipynb #481a4f84
 class ClusterEncoder:

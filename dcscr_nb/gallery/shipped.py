@@ -11,11 +11,9 @@ from importlib import resources
 
 from .space import Space
 from .thresholds import Tail, Thresholds
+from ..nn.faces import SFACE_COSINE
 
 # %% ../../nbs/gallery/02_shipped.ipynb #14e42811
-_SFACE_COSINE = 0.363
-
-
 def shipped_thresholds(backbone: str | None, faces: object = None) -> Thresholds | None:
     """Return the thresholds that come with a backbone, if any do."""
     family = (backbone or "").partition(":")[0]
@@ -25,6 +23,6 @@ def shipped_thresholds(backbone: str | None, faces: object = None) -> Thresholds
         file = resources.files("dcscr_nb.gallery") / "dlib.safetensors"
         return Thresholds.from_bytes(file.read_bytes())
     if family == "faces":
-        means, fixed = replace(Space.plain(128), pooled=True), Tail(1, 1 - _SFACE_COSINE, 0)
+        means, fixed = replace(Space.plain(128), pooled=True), Tail(1, 1 - SFACE_COSINE, 0)
         return Thresholds(means, "SFace's published threshold", [fixed])
     return None

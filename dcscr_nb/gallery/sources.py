@@ -7,42 +7,28 @@ __all__ = ['describe', 'name_of', 'as_list', 'Source']
 
 # %% ../../nbs/gallery/05_sources.ipynb #3c38925f
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from ..cluster import ClusterEncoder
-from ..io.faces import FILES
 from ..io.features import FeatureFiles, read_encoding, read_features
 from ..io.scenes import Scene, Shot, Subject
-from ..nn.encoder import Encoder, is_model_path
-from ..nn.face_networks import absolute_name, is_face_network
+from ..nn.elsewhere import naming_sets, portable
+from ..nn.encoder import Encoder
+from ..nn.pair_input import holds_features
 from ..sets import as_set
 
 # %% ../../nbs/gallery/05_sources.ipynb #f6aab9c0
 def describe(backbone: Any, size: Any, weights: Any, faces: Any) -> dict[str, Any]:
     """Return the backbone's settings that were given, with absolute paths."""
-
-    def absolute(path: Any) -> str:
-        return os.path.abspath(Path(path).expanduser())
-
-    name = backbone if isinstance(backbone, str) and not backbone.startswith("features:") else ""
-    if name.partition(":")[0] in FILES:
-        backbone = absolute_name(name)
-    elif isinstance(backbone, os.PathLike) or is_face_network(name) or is_model_path(name):
-        backbone = absolute(backbone)
-    given = {
-        "backbone": backbone,
-        "size": size,
-        "weights": weights and absolute(weights),
-        "faces": faces and absolute_name(faces),
-    }
+    given = portable(backbone, weights, faces) | {"size": size}
+    if isinstance(backbone, str) and backbone.startswith("features:"):
+        given["backbone"] = backbone  # A name, even if it looks like a path.
     return {key: value for key, value in given.items() if value is not None}
 
 
@@ -63,9 +49,7 @@ def as_list(sets: Iterable[Any]) -> list[Any]:
 def _is_features(item: Any) -> bool:
     if isinstance(item, str | os.PathLike):
         return Path(item).suffix.lower() == ".npy"
-    return isinstance(item, torch.Tensor) or (
-        isinstance(item, np.ndarray) and item.dtype.kind == "f" and item.ndim <= 2
-    )
+    return holds_features(item)
 
 # %% ../../nbs/gallery/05_sources.ipynb #c1cc9756
 class Source:
@@ -145,10 +129,6 @@ class Source:
                 yield from (self._ready(*pair, origins) for pair in zip(items, called, strict=True))
 
     def _observe(self, sets: Any, names: Any, *times: float | None) -> Iterator[Scene]:
-        try:
-            encoder = ClusterEncoder(self._encoder, self._client) if self._client else self._encoder
+        encoder = ClusterEncoder(self._encoder, self._client) if self._client else self._encoder
+        with naming_sets(names.__getitem__):
             yield from encoder.observe(sets, *times)
-        except (ValueError, FileNotFoundError) as error:
-            # The encoder numbers the sets that it was given, which means nothing to our caller.
-            message = re.sub(r"\bsets\[(\d+)\]", lambda m: names[int(m[1])], str(error), count=1)
-            raise type(error)(message) from error

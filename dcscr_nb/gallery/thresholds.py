@@ -17,7 +17,7 @@ from scipy.special import logsumexp
 
 from .space import WHITENINGS, Space, noise
 from ..models.calibration import calibrate
-from ..sets import Array
+from ..sets import Array, evenly
 
 # %% ../../nbs/gallery/01_thresholds.ipynb #19395ea7
 class Tail(NamedTuple):
@@ -44,13 +44,9 @@ Person = Sequence[Array]
 _FRAMES = 24
 
 
-def _thin(frames: Array, count: int = _FRAMES) -> Array:
-    return frames.take(np.linspace(0, len(frames) - 1, min(count, len(frames)), dtype=int), axis=0)
-
-
 def _halves(person: Person) -> tuple[Array, Array]:
     first, second = person[:2] if len(person) > 1 else np.array_split(person[0], 2)
-    return _thin(first), _thin(second)
+    return evenly(first, _FRAMES), evenly(second, _FRAMES)
 
 
 def _splits(people: Sequence[Person]) -> Iterator[tuple[list[Array], list[Person]]]:
@@ -63,7 +59,7 @@ def _splits(people: Sequence[Person]) -> Iterator[tuple[list[Array], list[Person
 
 
 def _frames(people: Sequence[Person]) -> list[Array]:
-    return [_thin(np.concatenate(person), max(8, 3000 // len(people))) for person in people]
+    return [evenly(np.concatenate(person), max(8, 3000 // len(people))) for person in people]
 
 
 def _between(space: Space, sets: Sequence[Array]) -> Array:
@@ -98,7 +94,7 @@ class _Trials:
         """Return strangers' distances as sets and as single frames, and the sets' log noise."""
         rng, found, noises = np.random.default_rng(0), [], []
         for space, others in self.folds:
-            sets = [_thin(person[int(rng.integers(len(person)))]) for person in others]
+            sets = [evenly(person[int(rng.integers(len(person)))], _FRAMES) for person in others]
             found.append(
                 [_between(space, kind) for kind in (sets, [rng.choice(s, 1) for s in sets])]
             )
@@ -178,7 +174,7 @@ class Thresholds:
 
     def suit(self, people: Sequence[Person]) -> bool:
         """Return whether these people match each other about as rarely as was promised."""
-        distances = _between(self.space, [_thin(person[0]) for person in people])
+        distances = _between(self.space, [evenly(person[0], _FRAMES) for person in people])
         rate = min(10 / len(distances), 0.01)
         matches = (distances < (self.threshold(rate) or 0)).sum()
         return bool(matches <= 2 * rate * len(distances) + 3)

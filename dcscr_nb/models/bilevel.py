@@ -20,7 +20,7 @@ from .training import Check, DivergenceError, Level, Processes
 from ..nn.gflm import Head
 from ..nn.loss import dfa_loss
 from ..nn.maps import MapStore
-from ..sets import Array, unit
+from ..sets import Array, evenly, unit
 from ..solvers.interface import cscr_distances
 
 # %% ../../nbs/models/03_bilevel.ipynb #884ef8a6
@@ -83,7 +83,7 @@ class BiLevel(nn.Module):
             recipe.loss() if recipe.metric == "cscr" else dfa_loss,
         )
         large = np.flatnonzero([sum(map(len, sets)) > 2 for sets in classes])
-        checked = set(_evenly(large, 100).tolist())
+        checked = set(evenly(large, 100).tolist())
         parts = (hold_out(sets, recipe.held_out * (c in checked)) for c, sets in enumerate(classes))
         self.sets, self.held = zip(*parts, strict=True)
         self.frames = [np.concatenate(sets) for sets in self.sets]
@@ -160,7 +160,7 @@ class BiLevel(nn.Module):
         """Name each held-out frame, unaltered, from a gallery of the training frames."""
         chosen = np.argsort([not len(held) for held in self.held], kind="stable")[:256]
         gallery, probes = (
-            [self._plain(_evenly(part[c], most)) for c in chosen if len(part[c])]
+            [self._plain(evenly(part[c], most)) for c in chosen if len(part[c])]
             for part, most in ((self.frames, 16), (self.held, 12))
         )
         classifier = self.recipe.classifier(self.processes.device).fit(gallery, range(len(gallery)))
@@ -171,10 +171,6 @@ class BiLevel(nn.Module):
         return self.head(self.store.read(self.keys[frames], [0] * len(frames)))  # type: ignore[no-any-return]
 
 
-def _evenly(items: Array, most: int) -> Array:
-    return items.take(np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int))
-
-# %% ../../nbs/models/03_bilevel.ipynb #3a1f3788
 def judge(distances: Array, truth: Array) -> Check:
     """Return the error rate and the risk, from distances (probes, classes) and true classes."""
     is_own = np.arange(distances.shape[1]) == truth[:, None]
