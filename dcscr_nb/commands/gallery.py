@@ -50,7 +50,7 @@ Rate = Annotated[
 
 
 @contextmanager
-def _open(options: dict[str, Any], create: bool = False) -> Iterator[Any]:
+def _open(options: dict[str, Any], create: Any = False) -> Iterator[Any]:
     """Yield the gallery that a command's options describe."""
     from dcscr_nb.cluster import connect
     from dcscr_nb.gallery.gallery import Gallery
@@ -93,6 +93,14 @@ def _labelled(paths: list[Path], label: str | None) -> tuple[list[str], list[Any
     return [label] * len(sets), sets
 
 
+def _print_enrolment(done: Any) -> None:
+    notes = [_count(done.frames, "frame")]
+    notes += [f"{done.skipped} skipped"] * bool(done.skipped)
+    notes += [f"{_count(done.bystanders, 'bystander')} left out"] * bool(done.bystanders)
+    verb = "Enrolled" if done.new else "Already had"
+    print(f"{verb} {printable(done.label)}: set {done.set}, {', '.join(notes)}", flush=True)
+
+
 def enroll(
     gallery: GalleryFile,
     paths: Annotated[list[Path], Argument(help="Photos, videos or folders; or a labelled tree.")],
@@ -110,13 +118,8 @@ def enroll(
 ) -> None:
     """Add people or objects to a gallery. A new gallery needs --backbone."""
     labels, sets = _labelled(paths, label)
-    with _open(locals(), create=True) as known:
-        for done in known.enroll_many(labels, sets, start, stop):
-            notes = [_count(done.frames, "frame")]
-            notes += [f"{done.skipped} more without a face"] * bool(done.skipped)
-            notes += [f"{_count(done.bystanders, 'bystander')} left out"] * bool(done.bystanders)
-            verb = "Enrolled" if done.new else "Already had"
-            print(f"{verb} {printable(done.label)}: set {done.set}, {', '.join(notes)}")
+    with _open(locals(), create="later") as known:
+        known.enroll_many(labels, sets, start, stop, report=_print_enrolment)
         print(known.basis, file=sys.stderr)
 
 # %% ../../nbs/commands/04_gallery.ipynb #e13f8dd6
@@ -126,7 +129,7 @@ def _percent(confidence: float | None) -> str:
 
 
 def _print_answer(path: Path, answer: Any) -> None:
-    skipped = f", {answer.skipped} without a face" * bool(answer.skipped)
+    skipped = f", {answer.skipped} skipped" * bool(answer.skipped)
     threshold = "" if answer.threshold is None else f"; threshold {answer.threshold:.3f}"
     print(f"{printable(path)} ({_count(answer.frames, 'frame')}{skipped}{threshold})")
     for person in answer.people:
@@ -178,7 +181,9 @@ def identify(
     if show:
         from dcscr_nb.viz.evidence import evidence_figure
 
-        evidence_figure(*answers).savefig(show, format="png", dpi=100)
+        figure = evidence_figure(*answers)
+        show.touch(0o600)  # It shows faces, with their names.
+        figure.savefig(show, format="png", dpi=100)
 
 
 def verify(
@@ -229,16 +234,24 @@ def calibrate(
         print(known.basis)
 
 
-def list_(gallery: GalleryFile, as_json: Json = False) -> None:
+def list_(
+    gallery: GalleryFile,
+    calibration: Annotated[
+        bool, Option("--calibration", help="Show the sets that are kept for calibration instead.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
     """Show who is enrolled, and from which sets."""
     with _store(gallery) as store, store.transaction():
         entries, others = store.entries(), store.entries("NOT enrolled")
+    if calibration:
+        entries, others = others, []
     if as_json:
         return print(json.dumps([entry._asdict() for entry in entries]))
     for number, label, origin, frames in sorted(entries, key=lambda entry: entry.label):
         print(f"{printable(label)}\tset {number}\t{_count(frames, 'frame')}\t{printable(origin)}")
     labels = Counter(entry.label for entry in entries)
-    kept = f", and {len(others):,} more for calibration" * bool(others)
+    kept = f", and {len(others):,} more for --calibration" * bool(others)
     return print(f"{_count(len(labels), 'label')} with {_count(len(entries), 'set')}{kept}")
 
 

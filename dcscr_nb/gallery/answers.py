@@ -84,7 +84,7 @@ class Answer:
     frames : int
         How many frames were looked at.
     skipped : int
-        How many of them showed no face.
+        How many of them were blank, or showed no face of 40 pixels or more.
     note : str
         What to do, if there was no face or no threshold.
     """
@@ -179,7 +179,7 @@ class Roster:
         found, rows = self.index.search(probe, enough, weights=self.weights, shortlist=shortlist)
         firsts = np.sort(np.unique(self.table[rows, 1], return_index=True)[1])[:wanted]
         distances = found[firsts] / (2 * space.scales([probe]))
-        confidences = self.thresholds.confidences(distances, len(self.owned))
+        confidences = self.thresholds.confidences(distances, len(self.owned), len(self.table))
         entries = (self.store.entry(int(number)) for number in self.table[rows[firsts], 0])
         ranked = zip(entries, distances.tolist(), confidences, strict=True)
         return [Candidate(e.label, distance, sure, e.id) for e, distance, sure in ranked][:top]

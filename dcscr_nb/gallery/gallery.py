@@ -9,10 +9,11 @@ __all__ = ['Enrolment', 'Gallery']
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from torch import nn
 
@@ -32,14 +33,18 @@ from .sources import Source, as_list, describe, name_of
 from .space import Space
 from .store import Entry, Store, label_key
 from .thresholds import DEFAULT_FALSE_ACCEPTS, MIN_PEOPLE, Thresholds
-from ..io.scenes import Scene, Subject
+from ..io.scenes import MIN_FACE, Scene, Subject
 from ..nn.backbone import Size
+from ..nn.elsewhere import absolute
 from ..nn.model_file import PathLike
-from ..sets import Device, as_set, choose_device
+from ..sets import Device, choose_device
 from ..solvers.search import SetIndex
 
 # %% ../../nbs/gallery/07_gallery.ipynb #c528b93f
-_NO_FACE = "No face was found. If these are ready-made crops, use faces=False (--no-faces)."
+_NO_FACE = (
+    f"No face was found; blank frames, and faces under {MIN_FACE} pixels, do not count. "
+    "Ready-made crops need a gallery that was made with faces=False (--no-faces)."
+)
 _NO_THRESHOLD = (
     f"Nothing supports a threshold, so no match is claimed. Enrol {MIN_PEOPLE} or more people, "
     "or give as many others to a gallery's `calibrate` (dcscr calibrate GALLERY DATA)."
@@ -75,19 +80,38 @@ def _labelled(labels: Iterable[str], sets: Iterable[Any]) -> list[tuple[str, Any
 
 
 def _batches(stream: Iterator[_Seen]) -> Iterator[list[_Seen]]:
-    """Group sets for one commit: two seconds' worth, and whatever came before a bad one."""
+    """Group sets for one commit each: two seconds' worth."""
     batch: list[_Seen] = []
     start = time.monotonic()
-    try:
-        for seen in stream:
-            batch.append(seen)
-            if len(batch) == 2000 or time.monotonic() - start > 2:
-                yield batch
-                batch, start = [], time.monotonic()
-    except (ValueError, OSError):
+    for seen in stream:
+        batch.append(seen)
+        if len(batch) == 2000 or time.monotonic() - start > 2:
+            yield batch
+            batch, start = [], time.monotonic()
+    if batch:
         yield batch
-        raise
-    yield batch
+
+
+@contextmanager
+def _noting(faults: list[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        faults.append(error)
+
+
+def _check_dim(subject: Subject, name: str, dim: int | None) -> None:
+    if dim not in (None, found := subject.features.shape[1]):
+        raise ValueError(f"{name} has {found} dimensions, but the gallery's features have {dim}")
+
+
+def _raise_any(faults: list[Exception], count: int, upshot: str) -> None:
+    if faults and count == 1:
+        raise faults[0]
+    if faults:
+        lines = [*map(str, faults[:20]), *["..."] * (len(faults) > 20)]
+        heading = f"{len(faults)} of {count} sets cannot be used, {upshot}:"
+        raise ValueError("\n  ".join([heading, *lines])) from faults[0]
 
 # %% ../../nbs/gallery/07_gallery.ipynb #51bf5360
 class Gallery:
@@ -112,8 +136,8 @@ class Gallery:
     false_accepts : float, optional
         The share of strangers that may get a name. By default the file's, which starts as 0.01.
         A new gallery keeps it; later, only `calibrate` and `refit` change the file's.
-    create : bool
-        False never creates a file.
+    create : bool or "later"
+        False never creates a file, and "later" waits until there is something to put in it.
     cache : bool or path
         As for `Encoder`, but off, since `remove` cannot reach features in a cache.
     device : str, optional
@@ -132,7 +156,7 @@ class Gallery:
         faces: Any = None,
         video_frames: int | None = 256,
         false_accepts: float | None = None,
-        create: bool = True,
+        create: bool | Literal["later"] = True,
         cache: bool | PathLike = False,
         device: Device = None,
         client: Any = None,
@@ -141,28 +165,36 @@ class Gallery:
         self.path = None if path is None else Path(path).expanduser()
         self._rate, self._device, self._client = false_accepts, choose_device(device), client
         self._roster: Roster | None = None
-        given, facts = describe(backbone, size, weights, faces), None
-        options = {"video_frames": video_frames, "cache": cache, "device": device, "client": client}
+        self._given, self._new = describe(backbone, size, weights, faces), None
+        self._options = {"video_frames": video_frames, "cache": cache, "device": device}
+        self._source = Source(self._given, None, client, **self._options)
         if create and not (self.path and self.path.exists() and os.path.getsize(self.path)):
             if backbone is None:
                 raise FileNotFoundError(f"there is no gallery {path}; a new one needs a backbone")
-            self._source = Source(given, None, **options)
-            facts = {
+            self._source.identity = self._source.identify()
+            self._new = {
                 "backbone": self._recipe(),
-                "identity": self._source.identify(),
+                "identity": self._source.identity,
                 "dim": self._source.dim(),
                 "false_accepts": false_accepts or DEFAULT_FALSE_ACCEPTS,
                 "fitted_at": 0,
             }
-        self._store = Store(self.path, facts)
-        with self._store.transaction():
-            stored, identity = map(self._store.fact, ("backbone", "identity"))
-        if facts and facts["identity"] == identity:
-            self._source.identity = identity
-        else:
-            self._source = Source(json.loads(stored) | given, identity, **options)
-            if given:
-                self._source.identify()
+        if not (self._new and create == "later"):
+            _ = self._store
+
+    @cached_property
+    def _store(self) -> Store:
+        store = Store(self.path, self._new)
+        with store.transaction():
+            stored, identity = map(store.fact, ("backbone", "identity"))
+        # The file was there already, or somebody else has just made it.
+        if identity != self._source.identity:
+            settings = json.loads(stored) | self._given
+            source = Source(settings, identity, self._client, **self._options)
+            if self._given:
+                source.identify()
+            self._source = source
+        return store
 
     def _recipe(self) -> str:
         return json.dumps(self._source.settings | {"backbone": self._source.name})
@@ -171,37 +203,46 @@ class Gallery:
     def _shipped(self) -> Thresholds | None:
         return shipped_thresholds(self._source.name, self._source.settings.get("faces"))
 
-    def _thresholds(self, dim: int, name: str) -> Thresholds:
-        """Return the file's thresholds, if features of this length belong in it."""
-        if (own := self._store.fact("dim")) not in (None, dim):
-            raise ValueError(f"{name} has {dim} dimensions, but the gallery's backbone gives {own}")
+    def _thresholds(self, dim: int = 1) -> Thresholds:
         if self._roster and self._roster.epoch == self._store.fact("epoch"):
             return self._roster.thresholds
         if data := self._store.fact("thresholds"):
             return Thresholds.from_bytes(data)
-        return self._shipped or Thresholds(Space.plain(dim))
+        return self._shipped or Thresholds(Space.plain(self._store.fact("dim") or dim))
 
     def _threshold(self, thresholds: Thresholds, sets: int) -> float | None:
         return thresholds.threshold(self._rate or self._store.fact("false_accepts"), max(sets, 1))
 
-    def _see(self, given: list[tuple[str, Any, str]], *times: float | None) -> Iterator[_Seen]:
-        scenes = self._source.scenes([s for _, s, _ in given], [n for *_, n in given], *times)
+    def _see(self, given: list[Any], faults: list[Exception], *times: Any) -> Iterator[_Seen]:
+        """Yield the person common to each good set, and add the bad ones to `faults`."""
+        scenes = self._source.attempts([s for _, s, _ in given], [n for *_, n in given], *times)
         for (label, _, name), scene in zip(given, scenes, strict=True):
-            yield _Seen(label, name, scene, scene.common(name))
+            if isinstance(scene, Exception):
+                faults.append(scene)
+                continue
+            with _noting(faults):
+                yield _Seen(label, name, scene, scene.common(name))
 
-    def _add(self, batch: list[_Seen], enrolled: bool) -> Iterator[Enrolment]:
-        sets = [seen.subject.features for seen in batch]
-        dim = sets[0].shape[1]
-        space = self._thresholds(dim, batch[0].name).space
+    def _add(self, batch: list[_Seen], faults: list[Exception], enrolled: bool) -> list[Enrolment]:
+        dim = self._store.fact("dim") or batch[0].subject.features.shape[1]
         self._store.note(dim=dim, backbone=self._recipe())
-        for seen, frames in zip(batch, sets, strict=True):
-            as_set(frames, seen.name, dim)
-        scales = space.scales(space.place_all(sets)).tolist()
-        for (label, name, scene, subject), frames, scale in zip(batch, sets, scales, strict=True):
-            shots = json.dumps([(s.source, s.index, s.time, s.box) for s in subject.shots])
-            number, new = self._store.add(label, frames, name, shots, scale, enrolled)
-            others = len(scene.subjects) - 1
-            yield Enrolment(label, number, new, len(frames), scene.skipped, others)
+        space, fitting, done = self._thresholds().space, [], []
+        for seen in batch:
+            with _noting(faults):
+                _check_dim(seen.subject, seen.name, dim)
+                fitting.append(seen)
+        sets = [seen.subject.features for seen in fitting]
+        scales = space.scales(space.place_all(sets)).tolist() if sets else []
+        for (label, name, scene, subject), frames, scale in zip(fitting, sets, scales, strict=True):
+            shots = [
+                (s.source and absolute(s.source), s.index, s.time, s.box) for s in subject.shots
+            ]
+            with _noting(faults):
+                stored = self._store.add(label, frames, name, json.dumps(shots), scale, enrolled)
+                others = len(scene.subjects) - 1
+                done.append(Enrolment(label, *stored, len(frames), scene.skipped, others))
+        self._store.merge_twins()
+        return done
 
     def enroll(
         self, label: str, image_set: Any, start: float | None = None, stop: float | None = None
@@ -215,15 +256,24 @@ class Gallery:
         sets: Iterable[Any],
         start: float | None = None,
         stop: float | None = None,
+        *,
+        report: Callable[[Enrolment], None] = lambda _: None,
     ) -> list[Enrolment]:
-        """Add many sets. After an error, call it again: sets that are there add nothing."""
-        done: list[Enrolment] = []
-        for batch in filter(None, _batches(self._see(_labelled(labels, sets), start, stop))):
+        """Add many sets, calling `report` as each is saved.
+
+        Bad sets do not hold up the good ones, and an error at the end names them.
+        """
+        given, faults, done = _labelled(labels, sets), list[Exception](), list[Enrolment]()
+        for batch in _batches(self._see(given, faults, start, stop)):
             with self._store.transaction(write=True):
                 people = count_people(self._store)
-                done += self._add(batch, enrolled=True)
-                if is_due(self._store, people):
+                saved = self._add(batch, faults, enrolled=True)
+                if any(one.new for one in saved) and is_due(self._store, people):
                     self._refit()
+            done += saved
+            for one in saved:
+                report(one)
+        _raise_any(faults, len(given), f"and the other {len(done)} are enrolled")
         return done
 
     def identify(
@@ -261,7 +311,8 @@ class Gallery:
         if not scene.subjects:
             return Answer("no face", [], None, scene.frames, scene.skipped, _NO_FACE)
         with self._store.transaction():
-            thresholds = self._thresholds(scene.subjects[0].features.shape[1], name)
+            _check_dim(scene.subjects[0], name, self._store.fact("dim"))
+            thresholds = self._thresholds()
             if self._roster is None or self._roster.thresholds is not thresholds:
                 index = ClusterIndex(self._client) if self._client else SetIndex(self._device)
                 self._roster = Roster(self._store, thresholds, index)
@@ -276,15 +327,17 @@ class Gallery:
     def verify(self, first: Any, second: Any) -> Verdict:
         """Say whether two sets show the same person, who need not be enrolled."""
         names = [name_of(first, "the first set"), name_of(second, "the second set")]
-        sets = []
+        subjects = []
         for scene, name in zip(self._source.scenes([first, second], names), names, strict=True):
             if not scene.subjects:
                 return Verdict(None, None, None, None, f"{name}: {_NO_FACE}")
-            sets.append(scene.common(name).features)
+            subjects.append(scene.common(name))
+        sets = [subject.features for subject in subjects]
         with self._store.transaction():
-            thresholds = self._thresholds(sets[0].shape[1], names[0])
+            for subject, name in zip(subjects, names, strict=True):
+                _check_dim(subject, name, self._store.fact("dim") or sets[0].shape[1])
+            thresholds = self._thresholds(sets[0].shape[1])
             threshold = self._threshold(thresholds, 1)
-        as_set(sets[1], names[1], sets[0].shape[1])
         [distances] = thresholds.space.distances(sets[:1], sets[1:])
         distance, [confidence] = distances.item(), thresholds.confidences(distances)
         if threshold is None:
@@ -306,10 +359,16 @@ class Gallery:
         if len(people) < MIN_PEOPLE:
             raise ValueError(f"calibration needs {MIN_PEOPLE} or more people, not {len(people)}")
         sample = sorted(people, key=sample_order)[:SAMPLE]
-        seen = list(self._see([item for key in sample for item in people[key][:SAMPLED_SETS]]))
+        given, faults = (
+            [one for key in sample for one in people[key][:SAMPLED_SETS]],
+            list[Exception](),
+        )
+        seen = list(self._see(given, faults))
+        _raise_any(faults, len(given), "so nothing has changed")
         with self._store.transaction(write=True):
             self._store.delete("NOT enrolled")
-            list(self._add(seen, enrolled=False))
+            self._add(seen, faults, enrolled=False)
+            _raise_any(faults, len(given), "so nothing has changed")
             self._refit(false_accepts)
         self._store.scrub()
         return self
@@ -359,7 +418,7 @@ class Gallery:
     def basis(self) -> str:
         """What the thresholds rest on, in words."""
         with self._store.transaction():
-            thresholds = self._thresholds(self._store.fact("dim") or 1, "")
+            thresholds = self._thresholds()
             rate = self._rate or self._store.fact("false_accepts")
         if thresholds.threshold(rate) is None:
             return _NO_THRESHOLD
@@ -371,7 +430,8 @@ class Gallery:
 
     def close(self) -> None:
         """Release the file and the memory. Everything is saved already."""
-        self._store.close()
+        if "_store" in vars(self):
+            self._store.close()
         self._roster = None
 
     def __enter__(self) -> Self:

@@ -17,8 +17,8 @@ from ..nn.faces import SFACE_COSINE
 def shipped_thresholds(backbone: str | None, faces: object = None) -> Thresholds | None:
     """Return the thresholds that come with a backbone, if any do."""
     family = (backbone or "").partition(":")[0]
-    if faces and str(faces).partition(":")[0] != family:
-        return None  # Another model aligns the faces, so the distances are not the ones we know.
+    if faces is not None and str(faces).partition(":")[0] != family:
+        return None
     if family == "dlib":
         file = resources.files("dcscr_nb.gallery") / "dlib.safetensors"
         return Thresholds.from_bytes(file.read_bytes())

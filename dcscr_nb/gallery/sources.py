@@ -106,9 +106,15 @@ class Source:
                 if "identity" not in origins[root]:
                     raise ValueError(f"{what} left no record of its weights; encode them again")
                 self._check(origins[root]["identity"], what)
-        frames = as_set(as_set(item, name).detach().float(), name).cpu().numpy()
-        shots = [Shot("", row) for row in range(len(frames))]
-        return Scene([Subject(frames, shots, [])], len(frames), 0)
+        frames = as_set(item, name).detach().cpu()
+        largest = frames.abs().amax(1)
+        rows = largest.nonzero()[:, 0]  # Zeros are what some models give for a blank frame.
+        if not ((largest[rows] > 1e-15) & (largest[rows] < 1e15)).all():
+            raise ValueError(f"{name} has features on a scale beyond 1e-15 to 1e15")
+        subject = Subject(
+            frames[rows].float().numpy(), [Shot("", row) for row in rows.tolist()], []
+        )
+        return Scene([subject] if len(rows) else [], len(frames), len(frames) - len(rows))
 
     def scenes(
         self,
@@ -127,6 +133,26 @@ class Source:
             else:
                 origins: dict[Path, Any] = {}
                 yield from (self._ready(*pair, origins) for pair in zip(items, called, strict=True))
+
+    def attempts(
+        self, sets: list[Any], names: list[str], *times: Any
+    ) -> Iterator[Scene | Exception]:
+        """Yield what each set shows, or what is wrong with it."""
+        if not all(map(_is_features, sets)):
+            self.identify()  # A fault of the backbone is not that of any set.
+        done, careful = 0, False
+        while done < len(sets):
+            part = slice(done, done + 1 if careful else None)
+            try:
+                for scene in self.scenes(sets[part], names[part], *times):
+                    done += 1
+                    yield scene
+            except (ValueError, FileNotFoundError, PermissionError) as error:
+                # Sets are read ahead, so go on one at a time to find which is at fault.
+                careful = len(sets[part]) > 1
+                if not careful:
+                    done += 1
+                    yield error
 
     def _observe(self, sets: Any, names: Any, *times: float | None) -> Iterator[Scene]:
         encoder = ClusterEncoder(self._encoder, self._client) if self._client else self._encoder

@@ -76,6 +76,7 @@ class Space:
     def fit(cls, people: Sequence[Array], whitening: str) -> Self:
         """Learn from each person's frames. Whiten by the variation within people, or by all."""
         plain = cls.plain(people[0].shape[1])
+        people = plain.place_all(people)
         parts = np.concatenate(people).mean(0, dtype=np.float64), plain.axes, plain.cuts
         if whitening != "none":
             within = whitening == "within"
@@ -95,7 +96,7 @@ class Space:
         """Centre, whiten and scale each set (frames, dim), or each stack of sets."""
         whitening = Whitening()
         whitening.mean_, whitening.axes_, whitening.cuts_ = self.mean, self.axes, self.cuts
-        rows = whitening.apply([torch.from_numpy(s.reshape(-1, len(self.mean))) for s in sets])
+        rows = whitening.apply([unit(torch.from_numpy(s).flatten(0, -2)) for s in sets])
         placed = (flat.view(s.shape) for flat, s in zip(rows, sets, strict=True))
         return [(unit(s.mean(-2, keepdim=True)) if self.pooled else s).numpy() for s in placed]
 

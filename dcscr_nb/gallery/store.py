@@ -140,6 +140,9 @@ class Database:
         self._connection.close()
 
 # %% ../../nbs/gallery/03_store.ipynb #83364a52
+_NO_SETS = "NOT EXISTS (SELECT 1 FROM sets WHERE person = people.id)"
+
+
 def _frames(count: int, data: bytes) -> Frames:
     return np.frombuffer(data, "<f4").reshape(count, -1).astype(np.float32)
 
@@ -168,10 +171,11 @@ class Store(Database):
         return person
 
     def sets_of(self, person: int | None, most: int, enrolled: bool = False) -> dict[int, Frames]:
-        """Return a person's latest sets by id: of any kind, or the enrolled ones only."""
+        """Return a person's latest different sets by id: of any kind, or the enrolled ones only."""
         rows = self.run(
             "SELECT id, frames, data FROM sets JOIN features USING (id) "
-            "WHERE person = ? AND +enrolled >= ? ORDER BY id DESC LIMIT ?",
+            "WHERE id IN (SELECT max(id) FROM sets WHERE person = ? AND +enrolled >= ? "
+            "GROUP BY digest ORDER BY 1 DESC LIMIT ?) ORDER BY id DESC",
             (person, enrolled, most),
         )
         return {number: _frames(count, data) for number, count, data in rows}
@@ -229,6 +233,17 @@ class Store(Database):
                 data = bytearray().join([blob for (blob,) in found])
                 yield part, np.frombuffer(data, "<f4").reshape(len(part), length, dim)
 
+    def merge_twins(self) -> None:
+        """Give a calibration person's sets to the enrolled person who has one of them too."""
+        twins = self.run(
+            "SELECT DISTINCT known.person, other.person FROM sets other CROSS JOIN sets known "
+            "ON known.enrolled = 1 AND known.digest = other.digest "
+            "WHERE other.enrolled = 0 AND known.person != other.person"
+        )
+        for known, other in twins.fetchall():
+            self.run("UPDATE sets SET person = ? WHERE person = ? AND NOT enrolled", (known, other))
+            self.run(f"DELETE FROM people WHERE id = ? AND {_NO_SETS}", (other,))
+
     def rename(self, old: str, new: str) -> None:
         """Change a label. Two people are never merged."""
         person = self._known(old)
@@ -250,6 +265,6 @@ class Store(Database):
     def delete(self, condition: str, *values: object) -> None:
         """Delete the sets that meet a condition, and the people who are left with none."""
         if self.run(f"DELETE FROM sets WHERE {condition}", values).rowcount:
-            self.run("DELETE FROM people WHERE id NOT IN (SELECT person FROM sets)")
+            self.run(f"DELETE FROM people WHERE {_NO_SETS}")
             self.note(scrub=1)
             self.new_epoch()

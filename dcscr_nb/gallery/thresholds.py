@@ -39,6 +39,12 @@ class Tail(NamedTuple):
         """Return the distance within which this share of strangers' pairs falls."""
         return float(self.distance * (rate / self.rate) ** self.power)
 
+    def rates(self, distances: Array) -> Array:
+        """Return the share of strangers' pairs that falls within each distance."""
+        with np.errstate(all="ignore"):
+            rates = self.rate * (distances / self.distance) ** np.reciprocal(self.power)
+        return np.asarray(np.fmin(rates, 1))
+
 # %% ../../nbs/gallery/01_thresholds.ipynb #1f11ced6
 Person = Sequence[Array]
 _FRAMES = 24
@@ -165,12 +171,13 @@ class Thresholds:
         rate = -math.expm1(math.log1p(-false_accepts) / sets)
         return min((tail.threshold(rate) for tail in self.tails), default=None)
 
-    def confidences(self, distances: Array, people: int = 1) -> list[float | None]:
+    def confidences(self, distances: Array, people: int = 1, sets: int = 1) -> list[float | None]:
         """Return the probability that the probe is each of the nearest people."""
         if self.odds is None:
             return [None] * len(distances)
         logits = self.odds[0] * np.log(distances.clip(1e-3)) + self.odds[1] - math.log(people)
-        return [*np.exp(logits - logsumexp([0, *logits])).tolist()]
+        rates = np.max([tail.rates(distances) for tail in self.tails], axis=0)
+        return [*np.minimum(np.exp(logits - logsumexp([0, *logits])), (1 - rates) ** sets).tolist()]
 
     def suit(self, people: Sequence[Person]) -> bool:
         """Return whether these people match each other about as rarely as was promised."""
