@@ -121,8 +121,9 @@ class Database:
 
     def note(self, **facts: object) -> None:
         """Set facts."""
-        for pair in facts.items():
-            self.run("REPLACE INTO facts VALUES (?, ?)", pair)
+        for name, value in facts.items():
+            if value != self.fact(name):
+                self.run("REPLACE INTO facts VALUES (?, ?)", (name, value))
 
     def new_epoch(self) -> None:
         """Tell every reader that what it holds in memory is out of date."""
