@@ -29,7 +29,7 @@ outputs: export  ## Refresh the stored outputs, apart from nbs/results.
 	$(BIN)/python docs/readme.py
 
 results: export  ## Rerun the long experiments. Needs DCSCR_DATA; PAGES picks some of them.
-	$(BIN)/python .ci/refresh.py --slow $(or $(PAGES),$(wildcard nbs/results/*.ipynb))
+	$(BIN)/python .ci/refresh.py --slow $(or $(PAGES),$(wildcard nbs/results/*.ipynb) nbs/cluster/06_sizing.ipynb)
 
 .venv/installed: settings.ini setup.py
 	$(PYTHON) -m venv .venv
