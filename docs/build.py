@@ -51,6 +51,12 @@ def show_source(cell: NbCell) -> None:
             cell.source = f"#| code-fold: true\n#| code-summary: Imports\n{cell.source}"
 
 
+def fold_experiments(cell: NbCell) -> None:
+    """Fold a long experiment's code, so that its results stand next to the prose."""
+    if cell.source and "slow" in cell.directives_:
+        cell.source = f"#| code-fold: true\n#| code-summary: Code\n{cell.source}"
+
+
 def mend_rendering(cell: NbCell) -> None:
     """Avoid two faults of the rendering, in brackets and in tables."""
     if cell.cell_type == "markdown":
@@ -63,6 +69,12 @@ def mend_rendering(cell: NbCell) -> None:
             output["data"]["text/markdown"] = ["```{=html}\n", *html, "\n```"]
 
 
+def link_home(cell: NbCell) -> None:
+    """Lead links to nbs/index.ipynb to the home page, which is the README written from it."""
+    if cell.cell_type == "markdown":
+        cell.source = re.sub(r"(?<=\]\()((?:\.\./)*)index\.ipynb", r"\1../index.md", cell.source)
+
+
 def with_front_matter(text: str) -> str:
     """Turn a page's first heading, and the quotation below it, into its title and summary."""
     title, summary, rest = re.match(r"# (.*)\n*((?:>.*\n?)*)((?s:.*))", text).groups()
@@ -72,7 +84,15 @@ def with_front_matter(text: str) -> str:
 
 def stage_notebook(path: Path) -> None:
     """Write a notebook as Quarto should see it."""
-    steps = [strip_ansi, clean_magics, mend_rendering, hide_, show_source]
+    steps = [
+        strip_ansi,
+        clean_magics,
+        mend_rendering,
+        link_home,
+        hide_,
+        show_source,
+        fold_experiments,
+    ]
     notebook = NBProcessor(path, steps, process=True).nb
     notebook.cells[0].source = with_front_matter(notebook.cells[0].source)
     (STAGE / path).parent.mkdir(parents=True, exist_ok=True)
