@@ -53,7 +53,7 @@ def show_source(cell: NbCell) -> None:
 
 def fold_experiments(cell: NbCell) -> None:
     """Fold a long experiment's code, so that its results stand next to the prose."""
-    if cell.source and "slow" in cell.directives_:
+    if cell.cell_type == "code" and cell.source and "slow" in cell.directives_:
         cell.source = f"#| code-fold: true\n#| code-summary: Code\n{cell.source}"
 
 

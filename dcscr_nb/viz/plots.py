@@ -22,7 +22,7 @@ from ..io.images import Picture
 from ..models.training import History
 from ..nn.backbone import Backbone
 from ..nn.gflm import NonLocal, positions
-from ..sets import Array
+from ..sets import Array, evenly
 
 # %% ../../nbs/viz/00_plots.ipynb #9d85fbbc
 BLUE, RED, GREY = "#3b75af", "#c44e52", "#8c8c8c"
@@ -70,7 +70,7 @@ def thumbnails(
     """Return up to `count` evenly spaced frames of a set, or of its first frames, as squares."""
 
     def spread(items: list[Any]) -> list[Any]:
-        return [items[i] for i in np.unique(np.linspace(0, len(items) - 1, count).astype(int))]
+        return [items[i] for i in evenly(np.arange(len(items)), count)]
 
     chosen = spread(members(image_set, "a set")[:first_frames])
     reader = FrameReader((side, side), first_frames, video_frames=count)
