@@ -11,8 +11,8 @@ demo: $(INSTALLED)  ## Run the pipeline on bundled images, and save a picture.
 test: $(INSTALLED)  ## Run every check. CHECKS picks some of them, by the start of their names.
 	$(BIN)/python .ci/check.py $(CHECKS)
 
-lab: $(INSTALLED)  ## Open the notebooks in JupyterLab.
-	$(BIN)/jupyter lab --ip=127.0.0.1 --notebook-dir=. nbs/index.ipynb
+lab: $(INSTALLED)  ## Open the notebooks in JupyterLab. In a container, the user is often root.
+	$(BIN)/jupyter lab --ip=127.0.0.1 --allow-root --notebook-dir=. nbs/index.ipynb
 
 docs: $(INSTALLED)  ## Build the site in _docs from the stored outputs, and check its links.
 	$(BIN)/python docs/build.py

@@ -26,7 +26,7 @@ from tools import MAKE, ROOT, find_chromium, notebooks
 PATIENCE = 300  # Seconds. Only a failure waits this long.
 # No news feed, update check or extension index: the test talks to 127.0.0.1 alone.
 CONFIG = {
-    "ServerApp": {"open_browser": False, "allow_root": True},
+    "ServerApp": {"open_browser": False},
     "LabApp": {
         "open_browser": False,
         "expose_app_in_browser": True,
