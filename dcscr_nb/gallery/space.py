@@ -15,11 +15,14 @@ import torch
 
 from ..metrics.table import pairwise_distances
 from ..metrics.whitening import Whitening
-from ..sets import Array, unit
+from ..sets import Array, by_length, unit
+from ..solvers.all_pairs import free_first_row
+from ..solvers.exact import solve_plus_identity
+from ..solvers.problem import centre, penalties
 
 # %% ../../nbs/gallery/00_space.ipynb #439dc79c
 WHITENINGS = ("none", "within", "total")
-_COHORT = 64
+_COHORT = 32
 
 
 def _variance(frames: Array) -> float:
@@ -87,10 +90,10 @@ class Space:
         bare = cls(mean, axes, cuts, plain.cohort)
         placed = bare.place_all(people)
         means = np.stack([frames.mean(0) for frames in placed])
-        signs = np.random.default_rng(0).choice(np.array([-1, 1], "f4"), (_COHORT // 2, len(means)))
+        signs = np.random.default_rng(0).choice(np.array([-1, 1], "f4"), (_COHORT, len(means)))
         blends = signs @ means / np.float32(len(means) ** 0.5)
         agreement = float(np.median([*map(_agreement, placed)]))
-        return cls(mean, axes, cuts, np.concatenate([blends, -blends]), agreement)
+        return cls(mean, axes, cuts, blends, agreement)
 
     def place_all(self, sets: Sequence[Array]) -> list[Array]:
         """Centre, whiten and scale each set (frames, dim), or each stack of sets."""
@@ -108,11 +111,15 @@ class Space:
         """Return the scale of each placed set."""
         if not len(self.cohort):
             return np.ones(len(sets))
-        points = np.pad(self.cohort, ((1, 0), (0, 0)))[:, None]
-        found = pairwise_distances(sets, points, "cscr").astype(np.float64)
+        kept, cohort = np.empty(len(sets)), torch.from_numpy(self.cohort)
         # Where everybody looks alike, the cohort shrinks to a point.
-        usual = max(np.square(self.cohort).sum(1).mean(), 1e-6)
-        kept = ((found[:, 1:].mean(1) - found[:, 0]) / usual).clip(1e-3, 1)
+        usual = cohort.square().sum().clamp(min=1e-6)
+        for group in by_length([len(s) + len(cohort) for s in sets], 2**19 // len(self.mean)):
+            frames = [torch.from_numpy(sets[i]) for i in group]
+            batch = centre(frames, penalties()[0], torch.float32, cohort.device)
+            Z = free_first_row(batch) * batch.k.sqrt().float()[:, None, None]
+            left = cohort - solve_plus_identity(Z @ Z.mT, cohort @ Z.mT) @ Z
+            kept[group] = (left.square().sum((1, 2)) / usual).clamp(min=1e-3)
         rest = [noise(s) ** self.beta * min(1, _agreement(s) / self.agreement) for s in sets]
         return np.asarray(kept * np.sqrt(rest))
 

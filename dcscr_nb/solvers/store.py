@@ -45,10 +45,10 @@ class SetStore:
 
     def __init__(self, dim: int, device: torch.device) -> None:
         self.dim, self.device = dim, device
-        self._count = self._filled = 0
+        self._count = self._filled = self._measured = 0
         self._pages = [torch.zeros(1, dim, dtype=torch.float32, device=device)]
         self._means = torch.empty(0, dim, dtype=torch.float64, device=device)
-        self._norms = self._means.new_empty(0)
+        self._rough = self._pages[0].new_empty(0, dim + 1)  # each mean, and its squared norm
         self._places = np.empty((3, 0), np.int64)  # each set's page, first row and length
 
     def __len__(self) -> int:
@@ -63,10 +63,10 @@ class SetStore:
     def _make_room(self, sets: int, rows: int) -> None:
         if len(self) + sets > len(self._means):
             old, size = slice(len(self)), 2 * (len(self) + sets)
-            kept = self._means[old], self._norms[old], self._places[:, old]
-            self._means = _reserve(size, self._means)
-            self._norms, self._places = self._norms.new_empty(size), np.empty((3, size), np.int64)
-            self._means[old], self._norms[old], self._places[:, old] = kept
+            kept = self._means[old], self._rough[old], self._places[:, old]
+            self._means, self._rough = _reserve(size, self._means), _reserve(size, self._rough)
+            self._places = np.empty((3, size), np.int64)
+            self._means[old], self._rough[old], self._places[:, old] = kept
         last = self._pages[-1]
         if self._filled + rows >= len(last):
             shared = min(4 * len(last), _SHARED_PAGE // self.dim)
@@ -86,8 +86,20 @@ class SetStore:
             self._places[:, ids] = [[len(self._pages) - 1], [first], [length]]
             self._places[1, ids] += length * np.arange(count)
             index = torch.as_tensor(ids, device=self.device)
-            self._means[index], self._norms[index] = means, means.square().sum(1)
+            self._means[index] = means
         self._count += len(sets)
+        self._round(len(self) - len(sets))
+
+    def _round(self, start: int) -> None:
+        """Keep the means from `start` on in float32 too, measured from the middle of them all."""
+        if len(self) >= 2 * self._measured:
+            start, self._measured = 0, len(self)
+            sample = self._means[: len(self) : 1 + len(self) // 64]
+            self._origin = sample.median(0).values
+            self._unit = sample.norm(dim=1).median() + 1e-100
+        offsets = (self._means[start : len(self)] - self._origin) / self._unit
+        self._rough[start : len(self), :-1] = offsets
+        self._rough[start : len(self), -1] = offsets.square_().sum(1)
 
     def means(self, ids: Array) -> Tensor:
         """Return the means of these sets."""
@@ -95,8 +107,11 @@ class SetStore:
 
     def distances_of_means(self, means: Tensor) -> Tensor:
         """Return the squared distance from each of `means` to the mean of every set."""
-        norms = means.square().sum(1, keepdim=True) + self._norms[: len(self)]
-        return norms.addmm_(means, self._means[: len(self)].T, alpha=-2)
+        # Reading the means is all of the cost, and for a shortlist float32 is exact enough.
+        offsets = (means - self._origin) / self._unit
+        left = torch.nn.functional.pad(-2 * offsets, (0, 1), value=1).float()
+        found = (left @ self._rough[: len(self)].T).double()
+        return found.add_(offsets.square().sum(1, keepdim=True)).mul_(self._unit**2)
 
     def rows(self, ids: Array) -> Tensor:
         """Return these sets' rows, padded with zeros to (sets, longest, dim), to be read only."""
