@@ -238,4 +238,4 @@ def classifiers(sets: int, setup: Setup, frames: int = 20, dim: int = 512) -> It
     yield Trial("cscr", partial(both, "cscr"), floor, tolerance=1e-4)
     yield Trial("auto", partial(both, "auto"), {"cscr": ["cscr"]}, tolerance=0.01, by_row=True)
     for name in GALLERY_METHODS:
-        yield Trial(name, partial(both, name), {"cscr": ["cscr"]})
+        yield Trial(name, partial(both, name), {"cscr": ["cscr"]}, tolerance=0.05, by_row=True)

@@ -209,6 +209,8 @@ def measure(
     jobs = {name: rival.job for name, rival in rivals.items()}
     first, megabytes = with_memory(trial.job, device)
     # A GPU's first run loads kernels, so it never counts.
+    for job in jobs.values() if device != "cpu" else ():
+        job()
     again = first[0] < _LONG or device != "cpu"
     if first[0] < 1 if isinstance(trial.job, Process) else again:
         jobs = {"": trial.job} | jobs

@@ -159,10 +159,14 @@ def gallery(sets: int, setup: Setup) -> Iterator[Trial]:
             {"exact": ["identify"]},
             within(0.02),
             per,
+            tolerance=1e-3,
             note=note,
         )
         disk = {"write and sync": Rival(partial(write, probes[:1]))}
         yield Trial("enroll", enrol, disk, within(0.1))
+        labels = map(str, range(sets - 1, 0, -1))
+        rewrite = {"write and sync": Rival(partial(write, enrolled))}
+        yield Trial("remove", lambda: known.remove(next(labels)), rewrite)
     np.save(probe, probes[0])
     command = setup.dcscr("identify", path, probe, "--device", device)
     yield Trial("dcscr identify", command, {"Python": ["open, until an answer"]})

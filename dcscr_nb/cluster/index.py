@@ -19,8 +19,7 @@ from numpy.typing import ArrayLike
 
 from .tasks import finish, live_workers, start
 from ..sets import Array, Features, as_set, as_sets
-from ..solvers.bounds import ROUNDING
-from ..solvers.search import SetIndex, as_weights
+from ..solvers.search import DOUBT, SetIndex, as_weights
 
 if TYPE_CHECKING:
     from distributed import Client, Future
@@ -138,7 +137,7 @@ def _merge(
     distances: Array, ids: Array, k: int, settle: Callable[[Array], tuple[Array, Array]]
 ) -> tuple[Array, Array]:
     """Return the `k` smallest of ascending distances, once `settle` has redone the close ones."""
-    margin = 1 + 3 * ROUNDING
+    margin = 1 + DOUBT
     kept = distances <= distances[k - 1] * margin
     distances, ids = distances[kept], ids[kept]
     close = distances[1:] <= distances[:-1] * margin

@@ -51,7 +51,7 @@ def bench(
     ] = None,
     rounds: Annotated[int, Option(min=1, help="Keep the best time of this many.")] = 3,
     device: Annotated[
-        str, Option(help="cpu, or cuda to check each answer against the CPU's.")
+        str, Option(help="cpu, or cuda to check the answers against the CPU's.")
     ] = "cpu",
     as_json: Json = False,
 ) -> None:

@@ -33,7 +33,7 @@ from .sources import Source, as_list, describe, name_of
 from .space import Space
 from .store import Entry, Store, label_key
 from .thresholds import DEFAULT_FALSE_ACCEPTS, MIN_PEOPLE, Thresholds
-from ..io.scenes import MIN_FACE, Scene, Subject
+from ..io.scenes import NO_FACE_ADVICE, Scene, Subject
 from ..nn.backbone import Size
 from ..nn.elsewhere import absolute
 from ..nn.model_file import PathLike
@@ -41,10 +41,7 @@ from ..sets import Device, choose_device
 from ..solvers.search import SetIndex
 
 # %% ../../nbs/gallery/07_gallery.ipynb #c528b93f
-_NO_FACE = (
-    f"No face was found; blank frames, and faces under {MIN_FACE} pixels, do not count. "
-    "Ready-made crops need a gallery that was made with faces=False (--no-faces)."
-)
+_NO_FACE = f"Nothing usable was seen. {NO_FACE_ADVICE} A gallery is made with or without it."
 _NO_THRESHOLD = (
     f"Nothing supports a threshold, so no match is claimed. Enrol {MIN_PEOPLE} or more people, "
     "or give as many others to a gallery's `calibrate` (dcscr calibrate GALLERY DATA)."

@@ -69,7 +69,7 @@ class Source:
             raise ValueError(f"a gallery of {self.name} takes features only, not images")
         if self.settings.get("backbone") is None:
             raise ValueError("this gallery needs your own module: give it as `backbone` again")
-        encoder = Encoder(**self.settings, **self._options)
+        encoder = Encoder(**self.settings, **self._options, precision="float32")
         self._check(encoder.identity(), self.name or "this module")
         return encoder
 

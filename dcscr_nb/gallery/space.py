@@ -129,4 +129,4 @@ class Space:
         right = left if gallery is probes else self.place_all(gallery)
         scales = self.scales(left)
         both = np.outer(scales, scales if right is left else self.scales(right))
-        return np.asarray(pairwise_distances(left, right, "cscr") / (2 * both))
+        return np.asarray(pairwise_distances(left, right, "cscr", device="cpu") / (2 * both))

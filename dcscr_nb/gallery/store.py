@@ -151,7 +151,7 @@ def _frames(count: int, data: bytes) -> Frames:
 def _alike(new: Frames, old: Frames) -> bool:
     direction = np.cos(np.arange(new.shape[1]))
     gap = new[np.argsort(new @ direction)] - old[np.argsort(old @ direction)]
-    return bool(min(map(np.linalg.norm, (gap, new - old))) <= 1e-4 * np.linalg.norm(new))
+    return bool(min(map(np.linalg.norm, (gap, new - old))) <= 2e-3 * np.linalg.norm(new))
 
 
 class Store(Database):
