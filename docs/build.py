@@ -47,7 +47,7 @@ def show_source(cell: NbCell) -> None:
         cell["source"] = f"The code with a blue edge is the module `{module}`."
     elif "export" in cell.directives_:
         cell.source = f"#| classes: exported\n{cell.source}"
-        if all(type(node).__name__.startswith("Import") for node in cell.parsed_()):
+        if all(type(node).__name__.startswith(("Import", "If")) for node in cell.parsed_()):
             cell.source = f"#| code-fold: true\n#| code-summary: Imports\n{cell.source}"
 
 
