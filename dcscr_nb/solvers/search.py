@@ -126,7 +126,7 @@ def _narrow(pairs: _Pairs, ids: Array, weights: Array, k: int) -> Array:
     first, shared = k + 1 + count // 256, probes == 1 or count == len(weights)
     m, n = pairs.x.lengths.mean() + 1, pairs.y.lengths[ids[0]].mean() + 1
     few_frames = m * n < 6 * (m + n)
-    if shared and probes >= 8 and (few_frames or 6 * first > count):
+    if shared and probes >= 8 and (few_frames or 8 * first > count):
         found = weights * pairs.scores()
         return fill(found, np.isnan(found), _SOLVE)
     if 2 * first > count or ids.size * (n + _VECTORS) * pairs.y.dim < _SMALL_JOB:
