@@ -41,7 +41,7 @@ from ..sets import Device, choose_device
 from ..solvers.search import SetIndex
 
 # %% ../../nbs/gallery/07_gallery.ipynb #c528b93f
-_NO_FACE = f"Nothing usable was seen. {NO_FACE_ADVICE} A gallery is made with or without it."
+_NO_FACE = f"Nothing usable was seen. {NO_FACE_ADVICE} Only a new gallery takes that."
 _NO_THRESHOLD = (
     f"Nothing supports a threshold, so no match is claimed. Enrol {MIN_PEOPLE} or more people, "
     "or give as many others to a gallery's `calibrate` (dcscr calibrate GALLERY DATA)."
