@@ -24,7 +24,7 @@ from torch import nn
 from .tasks import run_in_order
 from ..io.frames import ImageSet, Member, is_video, list_sets, members
 from ..io.images import Crop, read_image
-from ..io.scenes import Scene
+from ..io.scenes import Scene, file_of
 from ..nn.batches import with_progress
 from ..nn.elsewhere import absolute, naming_sets, portable
 from ..nn.encoder import Encoder
@@ -66,10 +66,6 @@ def _load(settings: dict[str, Any], identity: str) -> Encoder:
     return encoder
 
 # %% ../../nbs/cluster/02_encoding.ipynb #f0b6c303
-def _file(member: Member) -> Path | None:
-    return member.path if isinstance(member, Crop) else member if isinstance(member, Path) else None
-
-
 def _fill(member: Member) -> float:
     """Return the share of a chunk that one image or video takes."""
     if isinstance(member, np.ndarray):
@@ -99,7 +95,7 @@ class _Chunk:
             yield [self._locate(member, index) for member in found]
 
     def _locate(self, member: Member, index: int) -> Member:
-        if (file := _file(member)) is None:
+        if (file := file_of(member)) is None:
             return member
         if not os.path.isfile(path := self.folder / file):
             host = socket.gethostname()
@@ -134,7 +130,9 @@ def _scenes(
     scenes = list(encoder.observe(chunk.located(), start, stop))
     for scene, found in zip(scenes, chunk.sets, strict=True):
         for shots in (subject.shots for subject in scene.subjects):
-            shots[:] = [replace(shot, source=str(_file(found[shot.index]) or "")) for shot in shots]
+            shots[:] = [
+                replace(shot, source=str(file_of(found[shot.index]) or "")) for shot in shots
+            ]
     return scenes
 
 

@@ -9,7 +9,6 @@ __all__ = ['GalleryFile', 'Label', 'OwnBackbone', 'Start', 'Stop', 'Rate', 'enro
 # %% ../../nbs/commands/04_gallery.ipynb #cd7ea246
 import json
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import asdict
@@ -250,7 +249,7 @@ def list_(
         return print(json.dumps([entry._asdict() for entry in entries]))
     for number, label, origin, frames in sorted(entries, key=lambda entry: entry.label):
         print(f"{printable(label)}\tset {number}\t{_count(frames, 'frame')}\t{printable(origin)}")
-    labels = Counter(entry.label for entry in entries)
+    labels = {entry.label for entry in entries}
     kept = f", and {len(others):,} more for --calibration" * bool(others)
     return print(f"{_count(len(labels), 'label')} with {_count(len(entries), 'set')}{kept}")
 
