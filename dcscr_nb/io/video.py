@@ -40,7 +40,7 @@ class _Clip:
         if self.video.width * self.video.height > MAX_PIXELS:
             raise ValueError(f"its frames exceed {MAX_PIXELS:,} pixels")
         self.origin = 0
-        self.tick: tuple[int, int] = self.video.time_base.as_integer_ratio()
+        self.tick: tuple[int, int] = video.time_base.numerator, video.time_base.denominator
         self.end = 0.0
 
     def time(self, stamp: int) -> float:
