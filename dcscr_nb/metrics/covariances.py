@@ -65,7 +65,7 @@ def log_kernel(left: Logs, right: Logs) -> Tensor:
     device, dim = left.levels.device, left.factors[0].shape[1]
     stack = partial(pad_zeros, dtype=torch.float64, device=device)
     a, b = (torch.stack([f.square().sum() for f in logs.factors]) for logs in (left, right))
-    shared = in_blocks(left.factors, right.factors, stack, overlap, device)
+    shared = in_blocks(left.factors, right.factors, stack, overlap, device, symmetric=True)
     return shared + (dim * left.levels + a).outer(right.levels) + left.levels.outer(b)
 
 # %% ../../nbs/metrics/07_covariances.ipynb #a0049069

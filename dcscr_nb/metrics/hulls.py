@@ -13,11 +13,9 @@ from torch import Tensor
 
 from ..checks import check_positive
 from dcscr_nb.metrics.grams import (
-    Batch,
     flat_gap,
     joint_gram,
     outer,
-    over_pairs,
     plus_diagonal,
     root,
     side_by_side,
@@ -27,7 +25,7 @@ from dcscr_nb.metrics.grams import (
 )
 from .quadratic import TOLERANCE, box_qp, lasso_pull
 from .subspaces import main_axes, pad_zeros
-from ..sets import frame_products, pad
+from ..sets import Batch, frame_products, over_pairs, pad
 
 # %% ../../nbs/metrics/02c_hulls.ipynb #7db69296
 def affine_hulls(sets: Sequence[Tensor], energy: float, device: torch.device) -> Tensor:

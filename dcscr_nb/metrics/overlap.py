@@ -72,7 +72,8 @@ def overlap(
         shared = subspaces.overlap(left[0], right[0])
         return (1 - shared / left[1][:, None] / right[1]).clamp(min=0)
 
-    return in_blocks(probes, gallery, prepare, score, device, max_rows=gallery[0].shape[1])
+    dim = gallery[0].shape[1]
+    return in_blocks(probes, gallery, prepare, score, device, max_rows=dim, symmetric=True)
 
 # %% ../../nbs/metrics/08_overlap.ipynb #4fffec5f
 class WhitenedOverlap(Whitened):

@@ -54,7 +54,7 @@ def _by_best_cosines(
         products = (frame_products(piece, right[0]) for piece in pieces)
         return (1 - similarity(products, left[1], right[1])).clamp(min=0)
 
-    return in_blocks(probes, gallery, prepare, score, device)
+    return in_blocks(probes, gallery, prepare, score, device, symmetric=True)
 
 
 def _closest(products: Iterable[Tensor], *_: Tensor) -> Tensor:

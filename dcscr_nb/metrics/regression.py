@@ -15,11 +15,9 @@ from torch import Tensor
 from ..checks import check_positive
 from .classes import WholeGallery
 from dcscr_nb.metrics.grams import (
-    Batch,
     explainer,
     flat_gap,
     joint_gram,
-    over_pairs,
     plus_diagonal,
     ratio,
     root,
@@ -28,7 +26,7 @@ from dcscr_nb.metrics.grams import (
     unexplained,
     unit_frames,
 )
-from ..sets import Array, frame_products, unit
+from ..sets import Array, Batch, frame_products, over_pairs, unit
 
 # %% ../../nbs/metrics/03a_regression.ipynb #78c09d0e
 def dfa(

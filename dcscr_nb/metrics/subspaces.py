@@ -79,7 +79,7 @@ def msm(
         angles = torch.minimum(left[1][:, None], right[1])
         return (1 - overlap(left[0], right[0]) / angles).clamp(min=0)
 
-    return in_blocks(probes, gallery, prepare, score, device, max_rows=dims)
+    return in_blocks(probes, gallery, prepare, score, device, max_rows=dims, symmetric=True)
 
 # %% ../../nbs/metrics/01_subspaces.ipynb #3f0f5f42
 def centred(frames: Tensor) -> Tensor:

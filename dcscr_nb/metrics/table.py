@@ -117,7 +117,7 @@ def pairwise_distances(
     probes : list of arrays of shape (frames, dim)
         The sets may differ in length.
     gallery : list of arrays of shape (frames, dim), optional
-        By default, the probes again.
+        By default, the probes again, which halves the work of the usual metrics.
     metric : str or function
         A name in `METRICS`, or a function like those.
     device : str, optional
@@ -126,12 +126,15 @@ def pairwise_distances(
         The metric's own, such as those of `cscr`, with `lam1` acting on the probes.
     """
     distances = find_metric(metric)
-    probes = list(probes)
-    gallery = probes if gallery is None else list(gallery)
+    alone, probes = gallery is None or gallery is probes, list(probes)
+    gallery = [] if gallery is None or alone else list(gallery)
     home = next((s.device for s in (*probes, *gallery) if isinstance(s, Tensor)), None)
-    left = as_sets(probes, "probes")
-    right = as_sets(gallery, "gallery", left[0].shape[1])
-    if home is not None:
-        left, right = ([s.to(home) for s in sets] for sets in (left, right))
+
+    def checked(sets: list[Features], name: str, dim: int | None = None) -> list[Tensor]:
+        found = as_sets(sets, name, dim)
+        return found if home is None else [s.to(home) for s in found]
+
+    left = checked(probes, "probes")
+    right = left if alone else checked(gallery, "gallery", left[0].shape[1])
     result = distances(left, right, choose_device(device or home), **parameters)
     return result.cpu().numpy() if home is None else result.to(home)

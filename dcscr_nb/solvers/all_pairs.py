@@ -155,5 +155,12 @@ def quick_distances(
     scratch = torch.empty(0, dtype=working, device=device)
     scorer = partial(score, tolerance=TOLERANCE[dtype], scratch=scratch)
     return in_blocks(
-        probes, gallery, left, scorer, device, prepare_gallery=right, max_rows=len(origin) + 1
+        probes,
+        gallery,
+        left,
+        scorer,
+        device,
+        prepare_gallery=right,
+        max_rows=len(origin) + 1,
+        symmetric=penalties[0] == penalties[1],
     )
