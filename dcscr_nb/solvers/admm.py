@@ -7,11 +7,13 @@ __all__ = ['admm_steps', 'admm']
 
 # %% ../../nbs/solvers/01_admm.ipynb #7ec039e7
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.linalg import vecdot, vector_norm
 
 from .problem import Centred, Match
 
@@ -23,46 +25,66 @@ class _Update(NamedTuple):
     from_constraint: Tensor
 
     @classmethod
-    def prepare(cls, X: Tensor, XY: Tensor, e: Tensor, k: Tensor, rho: Tensor) -> "_Update":
-        system = X @ X.mT + rho[..., None] * e[:, :, None] * e[:, None]
-        system = system + torch.diag_embed((1 / k)[:, None].expand_as(e))
-        solved = torch.linalg.solve_ex(system, torch.cat([XY, e[..., None]], dim=2)).result
-        return cls(solved[..., :-1].mT.contiguous(), solved[..., -1])
+    def prepare(cls, XX: Tensor, XY: Tensor, x: Centred, rho: Tensor) -> "_Update":
+        e = x.uniform.sign().expand(XX.shape[:-1])
+        system = XX.addcmul((rho * e)[..., None], e[..., None, :])
+        system.diagonal(0, -2, -1).add_(1 / x.k[..., None])
+        solved = torch.linalg.solve_ex(system, torch.cat([XY, e[..., None]], dim=-1)).result.mT
+        return cls(solved[..., :-1, :], solved[..., -1, :])
 
     def __call__(self, other: Tensor, push: Tensor) -> Tensor:
-        return other[:, None].bmm(self.from_other)[:, 0].addcmul(push, self.from_constraint)
+        return _times(other, self.from_other).addcmul(push, self.from_constraint)
+
+
+def _times(vectors: Tensor, matrices: Tensor) -> Tensor:
+    return (vectors.unsqueeze(-2) @ matrices).squeeze(-2)
+
+# %% ../../nbs/solvers/01_admm.ipynb #94694b8e
+def _products(x: Centred, y: Centred) -> tuple[Tensor, Tensor, Tensor]:
+    """Return XX', XY' and YY', about the midpoint of each pair."""
+    h = (x.mean - y.mean) / 2
+    shift = vecdot(h, h)[..., None] / 2
+
+    def parts(centred: Tensor, p: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        return centred, p, torch.einsum("...md,...d->...m", centred, h).addcmul(shift, p)
+
+    def product(left: tuple[Tensor, ...], right: tuple[Tensor, ...]) -> Tensor:
+        (A, p, a), (B, q, b) = left, right
+        AB = torch.einsum("...md,...nd->...mn", A, B)
+        return AB.addcmul(a[..., None], q[..., None, :]).addcmul_(p[..., None], b[..., None, :])
+
+    X, Y = parts(x.offsets, x.uniform.sign()), parts(y.offsets, -y.uniform.sign())
+    return product(X, X), product(X, Y), product(Y, Y)
+
+
+def _gap(x: Centred, y: Centred, alpha: Tensor, beta: Tensor) -> Tensor:
+    """Return X'alpha - Y'beta, about the midpoint."""
+    total = alpha.sum(-1, keepdim=True) + beta.sum(-1, keepdim=True)
+    blend = partial(torch.einsum, "...m,...md->...d")
+    return (blend(alpha, x.offsets) - blend(beta, y.offsets)).addcmul(total / 2, x.mean - y.mean)
 
 # %% ../../nbs/solvers/01_admm.ipynb #f94af258
-def _about_midpoint(x: Centred, y: Centred) -> tuple[Tensor, Tensor]:
-    half = (x.mean - y.mean)[:, None] / 2
-    X = x.offsets.baddbmm(x.uniform.sign()[..., None], half)
-    return X, y.offsets.baddbmm(y.uniform.sign()[..., None], -half)
-
-
-def _energy(frames: Tensor) -> Tensor:
-    norms: Tensor = torch.linalg.vector_norm(frames, dim=(1, 2))
-    return norms.square()
-
-
 def admm_steps(x: Centred, y: Centred, stiffness: float = 10) -> Iterator[tuple[Tensor, Tensor]]:
     """Yield alpha and beta after each round of equations 6 to 8, without end."""
-    return _rounds(x, y, *_about_midpoint(x, y), stiffness)
+    return _rounds(x, y, *_products(x, y), stiffness)
+
+
+def _squared_lengths(XX: Tensor, YY: Tensor) -> Tensor:
+    return torch.cat([XX.diagonal(0, -2, -1), YY.diagonal(0, -2, -1)], dim=-1).detach()
 
 
 def _rounds(
-    x: Centred, y: Centred, X: Tensor, Y: Tensor, stiffness: float = 10
+    x: Centred, y: Centred, XX: Tensor, XY: Tensor, YY: Tensor, stiffness: float = 10
 ) -> Iterator[tuple[Tensor, Tensor]]:
-    curvature = _energy(X) + _energy(Y) + 1 / x.k + 1 / y.k
-    rho = stiffness * curvature.detach()[:, None]
-    XY = X @ Y.mT
-    next_alpha = _Update.prepare(X, XY, x.uniform.sign(), x.k, rho)
-    next_beta = _Update.prepare(Y, XY.mT, y.uniform.sign(), y.k, rho)
+    curvature = _squared_lengths(XX, YY).sum(-1) + 1 / x.k + 1 / y.k
+    rho = stiffness * curvature.detach()[..., None]
+    next_alpha, next_beta = _Update.prepare(XX, XY, x, rho), _Update.prepare(YY, XY.mT, y, rho)
     beta, eta1, eta2 = y.uniform, torch.zeros_like(rho), torch.zeros_like(rho)
     while True:
         alpha = next_alpha(beta, rho - eta1)
         beta = next_beta(alpha, rho - eta2)
-        eta1 = eta1 + rho * (alpha.sum(1, keepdim=True) - 1)
-        eta2 = eta2 + rho * (beta.sum(1, keepdim=True) - 1)
+        eta1 = eta1.addcmul(rho, alpha.sum(-1, keepdim=True) - 1)
+        eta2 = eta2.addcmul(rho, beta.sum(-1, keepdim=True) - 1)
         yield alpha, beta
 
 # %% ../../nbs/solvers/01_admm.ipynb #00d29edc
@@ -74,7 +96,7 @@ def admm(x: Centred, y: Centred, tol: float = 1e-7, max_iter: int = 10_000) -> M
     x : Centred
         The first set of each pair.
     y : Centred
-        The second set of each pair.
+        The second set of each pair. The leading axes of `x` and `y` broadcast.
     tol : float
         The largest residual, relative to the gap between the blends.
     max_iter : int
@@ -82,21 +104,22 @@ def admm(x: Centred, y: Centred, tol: float = 1e-7, max_iter: int = 10_000) -> M
     """
     if max_iter < 1 or not tol > 0:
         raise ValueError(f"max_iter and tol must be positive, not {max_iter} and {tol}")
-    X, Y = _about_midpoint(x, y)
-    size = torch.maximum(X.norm(dim=2).amax(1), Y.norm(dim=2).amax(1))
-    kappa = 1 + torch.minimum(*(s.k * _energy(s.offsets) for s in (x, y)))
+    XX, XY, YY = _products(x, y)
+    size = _squared_lengths(XX, YY).amax(-1).sqrt()
+    kappa = 1 + torch.minimum(*(s.k * vector_norm(s.offsets, dim=(-2, -1)) ** 2 for s in (x, y)))
     alpha, beta, previous = x.uniform, y.uniform, y.uniform
     done = torch.zeros_like(size, dtype=torch.bool)
-    for count, (new_alpha, new_beta) in enumerate(islice(_rounds(x, y, X, Y), max_iter), start=1):
+    rounds = islice(_rounds(x, y, XX, XY, YY), max_iter)
+    for count, (new_alpha, new_beta) in enumerate(rounds, start=1):
         if count % 10 == 0 or count == max_iter:
-            alpha = torch.where(done[:, None], alpha, new_alpha)
-            beta = torch.where(done[:, None], beta, new_beta)
-            gap = (alpha[:, None] @ X - beta[:, None] @ Y)[:, 0]
-            primal = size * ((alpha.sum(1) - 1).abs() + (beta.sum(1) - 1).abs())
-            dual = kappa * ((beta - previous)[:, None] @ Y)[:, 0].norm(dim=1)
+            alpha = torch.where(done[..., None], alpha, new_alpha)
+            beta = torch.where(done[..., None], beta, new_beta)
+            gap, move = _gap(x, y, alpha, beta), beta - previous
+            primal = size * ((alpha.sum(-1) - 1).abs() + (beta.sum(-1) - 1).abs())
+            dual = kappa * vecdot(_times(move, YY), move).abs().sqrt()
             # The second term is rounding error, which is all that is left between equal sets.
-            done = done | (primal + dual <= tol * gap.norm(dim=1) + 1e-14 * kappa * size)
+            done = done | (primal + dual <= tol * gap.norm(dim=-1) + 1e-14 * kappa * size)
             if done.all():
                 break
         previous = new_beta
-    return Match(gap.square().sum(1), alpha, beta, done)
+    return Match(vecdot(gap, gap), alpha, beta, done)

@@ -16,7 +16,7 @@ import torch
 from torch import Tensor
 
 from ..checks import check_choice
-from ..sets import Features, as_set, batch_values, by_length, common_dtype
+from ..sets import Batch, Features, as_set, batch_values, by_length, common_dtype, over_pairs
 from .admm import admm
 from .all_pairs import quick_distances
 from .bounds import climb
@@ -159,6 +159,28 @@ def paired_distances(
     return distances
 
 # %% ../../nbs/solvers/04_cscr.ipynb #d9c15437
+def _crossed(
+    probes: Sequence[Tensor],
+    gallery: Sequence[Tensor],
+    penalties: tuple[Penalty, Penalty],
+    solver: Solver,
+    device: torch.device,
+) -> Tensor:
+    converged = []
+
+    def score(x: Batch, y: Batch) -> Tensor:
+        match = solver(Centred._make(field[:, None] for field in x), Centred._make(y))
+        converged.append(match.converged.flatten())
+        return match.distance
+
+    left, right = (
+        partial(centre, penalty=p, dtype=torch.float64, device=device) for p in penalties
+    )
+    distances = over_pairs(probes, gallery, device, left, score, right)
+    warn_unless(torch.cat(converged))
+    return distances
+
+
 def cscr_distances(
     probes: Sequence[Tensor],
     gallery: Sequence[Tensor],
@@ -173,12 +195,15 @@ def cscr_distances(
 ) -> Tensor:
     """Return the CSCR distance of every probe to every gallery set. `lam1` acts on the probes."""
     problem, solve = penalties(mu, lam1, lam2, reach), choose_solver(solver, **stopping)
-    sets = [*probes, *gallery]
-    if solve is exact and not _needs_gradients(sets):
-        result = quick_distances(probes, gallery, problem, device)
-    else:
+    if solve is not exact:
+        return _crossed(probes, gallery, problem, solve, device)
+    if _needs_gradients(sets := [*probes, *gallery]):
         shape = (len(probes), len(gallery))
         result = torch.full(shape, torch.nan, dtype=common_dtype(sets), device=device)
+    else:
+        result = quick_distances(probes, gallery, problem, device)
+        if probes is gallery:
+            result.fill_diagonal_(0)
     if len(unsolved := result.isnan().nonzero()):
         for pairs in unsolved.split(2**17):
             rows, columns = pairs.unbind(1)

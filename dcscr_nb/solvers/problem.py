@@ -79,15 +79,15 @@ def penalties(
 class Centred(NamedTuple):
     """A padded batch of sets, each split into its mean and the rest."""
 
-    mean: Tensor  # (sets, dim), float64
     offsets: Tensor  # (sets, frames, dim), zero on padding
+    mean: Tensor  # (sets, dim), float64
     uniform: Tensor  # (sets, frames): the weights of the mean, zero on padding
     k: Tensor  # (sets,), float64
 
     def cut(self, frames: int) -> "Centred":
         """Drop the padding beyond the first `frames`."""
         return Centred(
-            self.mean, self.offsets.narrow(1, 0, frames), self.uniform.narrow(1, 0, frames), self.k
+            self.offsets.narrow(1, 0, frames), self.mean, self.uniform.narrow(1, 0, frames), self.k
         )
 
 
@@ -106,4 +106,4 @@ def centre(
     mean = first.double() + shift
     spread = torch.linalg.vector_norm(offsets, dim=2).double().square().sum(1)
     energy = torch.addcmul(spread, length[:, 0], mean.square().sum(1))
-    return Centred(mean, offsets, real / length, penalty.k(spread, energy))
+    return Centred(offsets, mean, real / length, penalty.k(spread, energy))
