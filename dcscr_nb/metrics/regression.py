@@ -6,7 +6,7 @@
 __all__ = ['dfa', 'anchored', 'dlrc', 'dual_residuals', 'DRA']
 
 # %% ../../nbs/metrics/03a_regression.ipynb #5b65c3f1
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import torch
@@ -76,15 +76,47 @@ def dlrc(
     return over_pairs(probes, gallery, device, prepare, score)
 
 # %% ../../nbs/metrics/03a_regression.ipynb #6d7c2337
-def dual_residuals(frames: Tensor, flats: Sequence[Tensor], ridge: float) -> Tensor:
-    """Return the residuals (probes, dim) between `frames` and batches of `anchored` probes."""
-    explained, residuals = explainer(frames[:-1] - frames[-1], ridge), []
-    for flat in flats:
-        directions = flat[:, 1:]
-        gap, rest = (unexplained(rows, explained) for rows in (flat[:, 0] - frames[-1], directions))
-        system = plus_diagonal(rest @ directions.mT, ridge)
-        residuals.append(gap - times(rest.mT, torch.linalg.solve(system, times(directions, gap))))
-    return torch.cat(residuals)
+def _dual_residuals(rows: Tensor, rest: Tensor, ridge: float) -> Tensor:
+    """Return residuals (probes, dim), from each probe's gap and directions and their `rest`."""
+    directions, gap, rest = rows[:, 1:], rest[:, 0], rest[:, 1:]
+    system = plus_diagonal(rest @ directions.mT, ridge)
+    return gap - times(rest.mT, torch.linalg.solve(system, times(directions, gap)))
+
+
+def _from_anchor(anchor: Tensor, flat: Tensor) -> Tensor:
+    return torch.cat([flat[:, :1] - anchor, flat[:, 1:]], dim=1)
+
+
+def dual_residuals(frames: Tensor, flat: Tensor, ridge: float) -> Tensor:
+    """Return the residuals (probes, dim) between `frames` and a batch of `anchored` probes."""
+    rows, explained = _from_anchor(frames[-1], flat), explainer(frames[:-1] - frames[-1], ridge)
+    return _dual_residuals(rows, unexplained(rows, explained), ridge)
+
+# %% ../../nbs/metrics/03a_regression.ipynb #e83a6290
+class _Regressions:
+    """The residuals of probes on each class, and on all the other classes."""
+
+    def __init__(self, frames: Tensor, owners: Tensor, ridge: float) -> None:
+        self.frames, self.owners, self.ridge = frames, owners, ridge
+        _, lengths, self.axes = torch.linalg.svd(shorten(frames - frames[-1]), full_matrices=False)
+        self.weights = (lengths.square() + ridge).rsqrt()
+        self.explained = (lengths * self.weights)[:, None] * self.axes
+
+    def __call__(self, flat: Tensor, classes: Iterable[int]) -> Iterator[Tensor]:
+        """Yield both residuals of a batch of `anchored` probes for each class, (2, probes, dim)."""
+        anchor, last = self.frames[-1], int(self.owners[-1])
+        rows = _from_anchor(anchor, flat)
+        rest = unexplained(rows, self.explained)
+        for c in classes:
+            own = self.frames[self.owners == c]
+            if c == last:
+                others = dual_residuals(self.frames[self.owners != c], flat, self.ridge)
+            else:
+                white = shorten(own - anchor) @ self.axes.T * self.weights
+                ZM, core = white * self.weights @ self.axes, plus_diagonal(-white @ white.T, 1)
+                added = rows @ ZM.T @ torch.linalg.solve(core, self.ridge * ZM)
+                others = _dual_residuals(rows, added.add_(rest), self.ridge)
+            yield torch.stack([dual_residuals(own, flat, self.ridge), others])
 
 # %% ../../nbs/metrics/03a_regression.ipynb #c1e49a5d
 class DRA(WholeGallery):
@@ -115,13 +147,15 @@ class DRA(WholeGallery):
         members = [(self.owners == c).nonzero()[:, 0] for c in range(self.classes)]
         lent = {c: rows[(len(rows) + 1) // 2 :] for c, rows in enumerate(members) if len(rows) > 1}
         self.directions = self._directions(lent) if self.learn and lent else None
+        self.regressions = _Regressions(self.frames, self.owners, self.ridge)
         return self
 
     def _directions(self, lent: dict[int, Tensor]) -> Tensor | None:
         kept = torch.ones_like(self.owners, dtype=torch.bool)
         kept[torch.cat(list(lent.values()))] = False
+        regressions = _Regressions(self.frames[kept], self.owners[kept], self.ridge)
         residuals = [
-            self._residuals(c, [anchored(*unit_frames([self.frames[rows]], self.device))], kept)
+            next(regressions(anchored(*unit_frames([self.frames[rows]], self.device)), [c]))
             for c, rows in lent.items()
         ]
         short, long = torch.cat(residuals, dim=1)
@@ -131,21 +165,14 @@ class DRA(WholeGallery):
         present = values > 1e-10 * values[-1] + 1e-20
         return (vectors / values.sqrt()).T[present] @ spanning if present.any() else None
 
-    def _residuals(self, c: int, flats: Sequence[Tensor], kept: Tensor | bool = True) -> Tensor:
-        """Return the residuals on class `c` and on all others, (2, probes, dim)."""
-        groups = (self.owners == c) & kept, (self.owners != c) & kept
-        return torch.stack([dual_residuals(self.frames[g], flats, self.ridge) for g in groups])
-
     @torch.no_grad()
     def distances(self, probes: Sequence[Tensor]) -> Tensor:
         """Return the ratios of the two residuals, (probes, classes)."""
-        result, batches = self.blank(probes), self.batches([len(s) for s in probes])
-        for start in range(0, len(batches), 8):
-            part = batches[start : start + 8]
-            flats = [anchored(*unit_frames([probes[i] for i in b], self.device)) for b in part]
-            rows = torch.tensor([i for batch in part for i in batch], device=self.device)
-            for c in range(self.classes):
-                both = self._residuals(c, flats)
+        result = self.blank(probes)
+        for batch in self.batches([len(s) for s in probes]):
+            flat = anchored(*unit_frames([probes[i] for i in batch], self.device))
+            rows = torch.tensor(batch, device=self.device)
+            for c, both in enumerate(self.regressions(flat, range(self.classes))):
                 both = both if self.directions is None else both @ self.directions.T
                 result[rows, c] = ratio(*both.square().sum(2)).sqrt().to(result.dtype)
         return result
