@@ -7,7 +7,6 @@ __all__ = ['Enrolment', 'Gallery']
 
 # %% ../../nbs/gallery/07_gallery.ipynb #b03d21a7
 import json
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -31,7 +30,7 @@ from dcscr_nb.gallery.refitting import (
 from .shipped import shipped_thresholds
 from .sources import Source, as_list, describe, name_of
 from .space import Space
-from .store import Entry, Store, label_key
+from .store import Entry, Store, is_unused, label_key
 from .thresholds import DEFAULT_FALSE_ACCEPTS, MIN_PEOPLE, Thresholds
 from ..io.scenes import NO_FACE_ADVICE, Scene, Subject
 from ..nn.backbone import Size
@@ -165,7 +164,7 @@ class Gallery:
         self._given, self._new = describe(backbone, size, weights, faces), None
         self._options = {"video_frames": video_frames, "cache": cache, "device": device}
         self._source = Source(self._given, None, client, **self._options)
-        if create and not (self.path and self.path.exists() and os.path.getsize(self.path)):
+        if create and is_unused(self.path):
             if backbone is None:
                 raise FileNotFoundError(f"there is no gallery {path}; a new one needs a backbone")
             self._source.identity = self._source.identify()

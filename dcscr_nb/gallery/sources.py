@@ -140,19 +140,20 @@ class Source:
         """Yield what each set shows, or what is wrong with it."""
         if not all(map(_is_features, sets)):
             self.identify()  # A fault of the backbone is not that of any set.
-        done, careful = 0, False
+        done, count = 0, len(sets)
         while done < len(sets):
-            part = slice(done, done + 1 if careful else None)
+            part = slice(done, done + count)
             try:
                 for scene in self.scenes(sets[part], names[part], *times):
                     done += 1
                     yield scene
+                count *= 2
             except (ValueError, FileNotFoundError, PermissionError) as error:
-                # Sets are read ahead, so go on one at a time to find which is at fault.
-                careful = len(sets[part]) > 1
-                if not careful:
+                # Sets are read ahead, so only a part of one set tells which is at fault.
+                if len(sets[part]) == 1:
                     done += 1
                     yield error
+                count = 1
 
     def _observe(self, sets: Any, names: Any, *times: float | None) -> Iterator[Scene]:
         encoder = ClusterEncoder(self._encoder, self._client) if self._client else self._encoder
