@@ -6,6 +6,8 @@
 __all__ = ['app', 'demo', 'main']
 
 # %% ../nbs/91_cli.ipynb #bc98806b
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Sequence
@@ -52,7 +54,10 @@ def _say(kind: str, message: object) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run the `dcscr` command."""
+    """Run the `dcscr` command, by default on the process's own arguments."""
+    if arguments is None:
+        gc.set_threshold(*gc.get_threshold()[:2], 1000)
+        atexit.register(gc.freeze)
     warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
     try:
         app(arguments, prog_name="dcscr")
