@@ -47,7 +47,7 @@ def run_batches(
     dtype: torch.dtype,
 ) -> Iterator[tuple[_T, Array]]:
     """Apply `function` to a stream of (owner, pixels), and yield (owner, output) for each."""
-    pixels = 2**22 if device.type == "cuda" else 2**20 // dtype.itemsize
+    pixels = 2**22 if device.type == "cuda" else 2**18
     frames = iter(frames)
     while batch := list(islice(frames, max(1, pixels // (size[0] * size[1])))):
         owners, images = zip(*batch, strict=True)
