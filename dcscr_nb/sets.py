@@ -69,7 +69,7 @@ def as_sets(sets: Iterable[Features], name: str = "sets", dim: int | None = None
     if isinstance(sets, np.ndarray | Tensor) and sets.ndim == 3 and len(sets):
         _as_matrix(sets[0], f"{name}[0]", dim)
         stack = _as_tensor(sets, name)
-        checked, sums = list(stack.unbind()), stack.sum((1, 2))
+        checked, total = list(stack.unbind()), stack.sum()
     else:
         checked = []
         for index, features in enumerate(sets):
@@ -77,10 +77,10 @@ def as_sets(sets: Iterable[Features], name: str = "sets", dim: int | None = None
             dim = checked[0].shape[1]
         if not checked:
             raise ValueError(f"{name} holds no sets")
-        device = checked[0].device
-        sums = torch.stack([frames.sum().to(device) for frames in checked])
-    for index in np.flatnonzero(~np.isfinite(sums.tolist())).tolist():
-        as_set(checked[index], f"{name}[{index}]")
+        total = torch.nn.utils.get_total_norm(checked)
+    if not math.isfinite(total.item()):
+        for index, frames in enumerate(checked):
+            as_set(frames, f"{name}[{index}]")
     return checked
 
 

@@ -9,8 +9,10 @@ __all__ = ['Metric', 'METRICS', 'GALLERY_METHODS', 'SYMMETRIC', 'PAIRED', 'find_
 # %% ../../nbs/metrics/09_table.ipynb #8f2349d1
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import chain
 from typing import Any, TypeAlias
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -99,6 +101,11 @@ def gallery_method(metric: Metric, device: torch.device, /, **parameters: Any) -
     return NearestSet(device, found, **parameters)
 
 
+def _listed(sets: Iterable[Features]) -> Iterable[Features]:
+    # A stack of sets is checked all at once, so it is left whole.
+    return sets if isinstance(sets, np.ndarray | Tensor) else list(sets)
+
+
 def pairwise_distances(
     probes: Iterable[Features],
     gallery: Iterable[Features] | None = None,
@@ -126,11 +133,11 @@ def pairwise_distances(
         The metric's own, such as those of `cscr`, with `lam1` acting on the probes.
     """
     distances = find_metric(metric)
-    alone, probes = gallery is None or gallery is probes, list(probes)
-    gallery = [] if gallery is None or alone else list(gallery)
-    home = next((s.device for s in (*probes, *gallery) if isinstance(s, Tensor)), None)
+    alone, probes = gallery is None or gallery is probes, _listed(probes)
+    gallery = [] if gallery is None or alone else _listed(gallery)
+    home = next((s.device for s in chain(probes, gallery) if isinstance(s, Tensor)), None)
 
-    def checked(sets: list[Features], name: str, dim: int | None = None) -> list[Tensor]:
+    def checked(sets: Iterable[Features], name: str, dim: int | None = None) -> list[Tensor]:
         found = as_sets(sets, name, dim)
         return found if home is None else [s.to(home) for s in found]
 

@@ -20,13 +20,12 @@ from dcscr_nb.sets import (
     Features,
     as_set,
     as_sets,
-    batch_rows,
     batch_values,
     choose_device,
     exact_dtype,
     length_groups,
 )
-from .all_pairs import TOLERANCE, Factored, factor_rows, score
+from .all_pairs import TOLERANCE, score
 from .bounds import ROUNDING, climb, lower_bounds
 from .store import SetStore
 
@@ -72,23 +71,14 @@ class _Pairs:
 
     def scores(self) -> Array:
         """Return all distances, with NaN for those in doubt."""
-        rows, origin = batch_rows(self.y.dim, self.y.device), self.y.means(np.arange(1))
-        one, scratch = (origin.new_ones(1, dtype=self.dtype) for _ in range(2))
-
-        def factored(store: SetStore, ids: Array) -> Factored:
-            Z = torch.nn.functional.pad(store.rows(ids).to(self.dtype), (0, 0, 1, 0))
-            return factor_rows(Z, one, store.means(ids) - origin)
-
-        i, j = (list(length_groups(np.maximum(s.lengths + 1, 4), rows)) for s in (self.x, self.y))
-        left = [factored(self.x, ids) for ids in i]
-        strips = [
-            torch.cat([score(a, b, _TOLERANCE, scratch) for a in left])
-            for b in (factored(self.y, ids) for ids in j)
-        ]
-        result = np.empty((len(self.x), len(self.y)))
-        result[np.ix_(np.concatenate(i), np.concatenate(j))] = (
-            torch.cat(strips, dim=1).cpu().numpy()
-        )
+        origin, gallery = self.y.factored(self.dtype)
+        i, left = zip(*self.x.factor(origin, self.dtype), strict=True)
+        scratch, j, strips = origin.new_empty(0, dtype=self.dtype), [], []
+        for ids, right in gallery:
+            j.append(ids)
+            strips.append(torch.cat([score(part, right, _TOLERANCE, scratch) for part in left]))
+        result, places = np.empty((len(self.x), len(self.y))), map(np.concatenate, (i, j))
+        result[np.ix_(*places)] = torch.cat(strips, dim=1).cpu().numpy()
         return result
 
 # %% ../../nbs/solvers/06_search.ipynb #07229290
@@ -123,10 +113,11 @@ def _narrow(pairs: _Pairs, ids: Array, weights: Array, k: int) -> Array:
         return fill(np.empty(ids.shape), ids >= 0, measure)
 
     probes, count = ids.shape
-    first, shared = k + 1 + count // 256, probes == 1 or count == len(weights)
+    # For one probe, a spare solve costs less than the further round that it often saves.
+    first, shared = k + (probes == 1) + count // 256, probes == 1 or count == len(weights)
     m, n = pairs.x.lengths.mean() + 1, pairs.y.lengths[ids[0]].mean() + 1
     few_frames = m * n < 6 * (m + n)
-    if shared and probes >= 8 and (few_frames or 8 * first > count):
+    if shared and probes >= 8 and (few_frames or 10 * first > count):
         found = weights * pairs.scores()
         return fill(found, np.isnan(found), _SOLVE)
     if 2 * first > count or ids.size * (n + _VECTORS) * pairs.y.dim < _SMALL_JOB:

@@ -6,15 +6,15 @@
 __all__ = ['SetStore']
 
 # %% ../../nbs/solvers/05_store.ipynb #77cddaae
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ..sets import Array, batch_values
-from .all_pairs import free_first_row
+from ..sets import Array, batch_rows, batch_values, length_groups
+from .all_pairs import Factored, factor_rows, free_first_row
 from .problem import centre, penalties
 
 # %% ../../nbs/solvers/05_store.ipynb #155824cf
@@ -50,6 +50,7 @@ class SetStore:
         self._means = torch.empty(0, dim, dtype=torch.float64, device=device)
         self._rough = self._pages[0].new_empty(0, dim + 1)  # each mean, and its squared norm
         self._places = np.empty((3, 0), np.int64)  # each set's page, first row and length
+        self._factored: dict[torch.dtype, list[tuple[Array, Factored]]] = {}
 
     def __len__(self) -> int:
         """Return the number of sets."""
@@ -88,6 +89,7 @@ class SetStore:
             index = torch.as_tensor(ids, device=self.device)
             self._means[index] = means
         self._count += len(sets)
+        self._factored.clear()
         self._round(len(self) - len(sets))
 
     def _round(self, start: int) -> None:
@@ -127,3 +129,21 @@ class SetStore:
             part = rows[a:b].flatten(0, 1)
             torch.index_select(self._pages[page[a]], 0, index[a:b].flatten(), out=part)
         return rows
+
+    def factor(self, origin: Tensor, dtype: torch.dtype) -> Iterator[tuple[Array, Factored]]:
+        """Yield the ids and the factors of batches of sets, with means measured from `origin`."""
+        one = origin.new_ones(1, dtype=dtype)
+        for ids in length_groups(
+            np.maximum(self.lengths + 1, 4), batch_rows(self.dim, self.device)
+        ):
+            Z = torch.nn.functional.pad(self.rows(ids).to(dtype), (0, 0, 1, 0))
+            yield ids, factor_rows(Z, one, self.means(ids) - origin)
+
+    def factored(self, dtype: torch.dtype) -> tuple[Tensor, Iterable[tuple[Array, Factored]]]:
+        """Return an origin amid the sets, and what `factor` makes of them."""
+        batches = self.factor(self._origin, dtype)
+        if (self.lengths + 1).sum() * self.dim > 4 * batch_values(self.device):
+            return self._origin, batches
+        if dtype not in self._factored:
+            self._factored[dtype] = list(batches)
+        return self._origin, self._factored[dtype]
