@@ -17,7 +17,7 @@ import numpy as np
 import torch
 from scipy.special import ndtri
 
-from .runner import Job, Rival, Setup, Trial, timed
+from .runner import Job, Rival, Setup, Trial, race
 from ..evaluation import references
 from ..io.features import write_features
 from ..io.pairs import draw_pairs
@@ -75,10 +75,8 @@ def product_floor(probes: Sequence[Array], gallery: Sequence[Array], device: str
     ways: dict[str, Job] = {"torch": lambda: torch.mm(left, right.T, out=product)}
     if device == "cpu":
         ways["numpy"] = lambda: np.matmul(A, B.T, out=product.numpy())
-    return Rival(
-        min(ways.values(), key=lambda way: min(timed(way)[0] for _ in range(2))),
-        len(A) / len(every),
-    )
+    times = race(ways, 1, device)
+    return Rival(ways[min(times, key=lambda way: times[way][0])], len(A) / len(every))
 
 
 def all_pairs_trial(name: str, probes: list[Array], gallery: list[Array], device: str) -> Trial:

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['Job', 'Timed', 'HEADER', 'Feature', 'timed', 'race', 'watching', 'with_memory', 'Process', 'dcscr_process',
-           'relative_error', 'Rival', 'Trial', 'Row', 'measure', 'row_text', 'Setup', 'run_feature', 'rehearse']
+           'relative_error', 'Rival', 'Trial', 'Row', 'measure', 'duration', 'verdict', 'row_text', 'Setup',
+           'run_feature', 'rehearse']
 
 # %% ../../nbs/bench/00_runner.ipynb #fa2652de
 import ctypes
@@ -244,26 +245,28 @@ def measure(
 HEADER = f"{'':34}{'time':<18}{'MB':>5}  {'rival':<19}{'ours/rival':>10}{'error':>7}  target"
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
+    """Return a time to three digits, with its unit."""
     scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
     return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
 
 
+def verdict(row: Row, name: str) -> str:
+    """Return the target against a rival or for ``seconds``, if there is one, and how it fared."""
+    if name not in row.targets:
+        return ""
+    limit = duration(row.targets[name]) if name == "seconds" else f"{row.targets[name]:.3g}"
+    return f"≤ {limit}: {'MISSED' if name in row.missed else 'met'}"
+
+
 def row_text(row: Row) -> str:
     """Return a row as lines to print under `HEADER`."""
-
-    def verdict(name: str) -> str:
-        if name not in row.targets:
-            return ""
-        limit = _duration(row.targets[name]) if name == "seconds" else f"{row.targets[name]:.3g}"
-        return f"≤ {limit}: {'MISSED' if name in row.missed else 'met'}"
-
-    ends = [f"{'':38}{verdict('seconds')}"] if "seconds" in row.targets else []
+    ends = [f"{'':38}{verdict(row, 'seconds')}"] if "seconds" in row.targets else []
     for name, ratio in row.ratios.items():
         error = f"{row.errors[name]:.0e}" if name in row.errors else ""
-        remark = "WRONG ANSWER" if name in row.wrong else verdict(name)
+        remark = "WRONG ANSWER" if name in row.wrong else verdict(row, name)
         ends.append(f"{name:19}{float(f'{ratio:.3g}'):10g}{error:>7}  {remark}")
-    taken = _duration(row.seconds) + (f" / {row.per}" if row.per else "")
+    taken = duration(row.seconds) + (f" / {row.per}" if row.per else "")
     start = f"{row.name:33} {taken:18}{row.megabytes:5.0f}  "
     lines = [(" " * len(start) if i else start) + end for i, end in enumerate(ends or [""])]
     return "\n".join(line.rstrip() for line in lines + [f"  {row.note}"] * bool(row.note))

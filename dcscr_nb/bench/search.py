@@ -180,7 +180,7 @@ def enrolment(sets: int, setup: Setup, backbone: str = "resnet18") -> Iterator[T
     data, (network, arguments) = load_sets(tree), small_network(backbone, setup)
 
     def encode(some: Sequence[Any]) -> None:
-        Encoder(**network, cache=False, progress=False).transform(some)
+        Encoder(**network, precision="float32", cache=False, progress=False).transform(some)
 
     def enrol() -> None:
         with Gallery(next(paths), **network) as new:

@@ -15,6 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from .distances import product_floor
 from .files import small_network, write_photos
 from .runner import Rival, Setup, Trial
 from ..evaluation.benchmarks import Protocol
@@ -119,7 +120,7 @@ def bags(frame_pairs: int, setup: Setup) -> Iterator[Trial]:
     prototypes = others[torch.arange(4000) % len(others)]
     plain = partial(plain_distances, network, X[:32], Y[:32], prototypes)
     yield Trial(
-        f"two sets of {frames} frames",
+        "one bag",
         lambda: bag_distances(instances(network, X, Y), prototypes)[0],
         {
             "plain PyTorch": Rival(plain, (32 / frames) ** 2)
@@ -140,7 +141,9 @@ def reports(sets: int, setup: Setup) -> Iterator[Trial]:
     def evaluate() -> None:
         results[Protocol()] = Experiment(device=setup.device).identify(data, Protocol())
 
-    yield Trial("evaluate", evaluate)
+    splits = list(Protocol().splits(data, list(data.sets)))
+    floor = product_floor(splits[0].probes, splits[0].gallery, setup.device)
+    yield Trial("evaluate", evaluate, {"floor": floor._replace(share=floor.share / len(splits))})
     yield Trial(
         "write_report", lambda: write_report(page, results, data, {}), {"evaluate": ["evaluate"]}
     )
