@@ -160,15 +160,19 @@ class BiLevel(nn.Module):
         """Name each held-out frame, unaltered, from a gallery of the training frames."""
         chosen = np.argsort([not len(held) for held in self.held], kind="stable")[:256]
         gallery, probes = (
-            [self._plain(evenly(part[c], most)) for c in chosen if len(part[c])]
+            self.plain([evenly(part[c], most) for c in chosen if len(part[c])])
             for part, most in ((self.frames, 16), (self.held, 12))
         )
         classifier = self.recipe.classifier(self.processes.device).fit(gallery, range(len(gallery)))
         truth = np.repeat(range(len(probes)), [len(frames) for frames in probes])
-        return judge(classifier.distances(torch.cat(probes).cpu()[:, None]), truth)
+        return judge(classifier.distances(torch.cat(probes)[:, None]), truth)
 
-    def _plain(self, frames: Array) -> Tensor:
-        return self.head(self.store.read(self.keys[frames], [0] * len(frames)))  # type: ignore[no-any-return]
+    def plain(self, sets: Sequence[Array]) -> tuple[Tensor, ...]:
+        """Return the features of each set's unaltered frames, on the CPU."""
+        keys = self.keys[np.concatenate(sets)]
+        batches = np.split(keys, range(128, len(keys), 128))
+        features = [self.head(self.store.read(batch, [0] * len(batch))) for batch in batches]
+        return torch.cat(features).cpu().split([len(frames) for frames in sets])  # type: ignore[no-any-return]
 
 
 def judge(distances: Array, truth: Array) -> Check:

@@ -140,7 +140,8 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 with processes.accelerator.local_main_process_first():
                     keys, lengths = self._add(store, sets, recipe.views)
                 classes: list[list[Array]] = [[] for _ in names]
-                for code, frames in zip(codes, _split(np.arange(len(keys)), lengths), strict=True):
+                numbers = _split(np.arange(len(keys)), lengths)
+                for code, frames in zip(codes, numbers, strict=True):
                     classes[code].append(frames)
                 task = BiLevel(head, store, keys, classes, recipe, processes).to(processes.device)
                 checked = any(map(len, task.held))
@@ -165,13 +166,10 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                     self.progress,
                 ).run(task.levels())
                 network.eval().requires_grad_(False)
-                batches = (keys[start : start + 128] for start in range(0, len(keys), 128))
-                features = torch.cat(
-                    [head(store.read(batch, [0] * len(batch))) for batch in batches]
-                )
+                gallery = [features.numpy() for features in task.plain(numbers)]
         self.seed_ = seed
         self.heads_ = [under("head", weights) for weights in kept]
-        return self._keep(network, recipe, history, _split(features.cpu().numpy(), lengths), labels)
+        return self._keep(network, recipe, history, gallery, labels)
 
     def cache_maps(self, X: Iterable[ImageSet]) -> Self:
         """Store these sets' maps, so that the fits and predictions of many splits share them."""
