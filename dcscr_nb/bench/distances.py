@@ -142,6 +142,10 @@ def all_pairs(pairs: int, setup: Setup, shape: Shape | None = None) -> Iterator[
         lengths = np.random.default_rng(0).integers(each.shortest, each.longest + 1, 2 * sets)
         generated = random_sets(lengths, each.dim)
         yield all_pairs_trial(str(each), generated[:sets], generated[sets:], setup.device)
+        if not shape and each == Shape(41, 41, 512):
+            alone = partial(pairwise_distances, _placed(generated[:sets], setup.device))
+            job, rivals = partial(alone, device=setup.device), {"two lists": [str(each)]}
+            yield Trial(f"{each}, one list", job, rivals, per=(sets**2, "pair"), tolerance=1e-4)
 
 
 def admm(pairs: int, setup: Setup) -> Iterator[Trial]:

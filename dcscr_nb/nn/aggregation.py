@@ -82,7 +82,7 @@ class NAN:
         pool = torch.cat([self._unit(s) for s in sets])
         lengths, dim = np.array([len(s) for s in sets]), pool.shape[1]
         classes = torch.tensor(labels, dtype=torch.int64, device=self.device)
-        self.blocks_ = Aggregator(dim).to(pool)
+        self.blocks_ = Aggregator(dim).to(pool.device, pool.dtype)
         self._start_layer(
             unit(torch.stack([s.mean(0) for s in pool.split(list(lengths))])), classes
         )
