@@ -26,6 +26,8 @@ Device: TypeAlias = str | torch.device | None
 
 def _as_tensor(features: Features, name: str) -> Tensor:
     if isinstance(features, Tensor):
+        if features.is_complex():
+            raise ValueError(f"{name} holds complex values, not features")
         return features.to(torch.promote_types(features.dtype, torch.float32))
     try:
         array = np.asarray(features)
@@ -248,11 +250,16 @@ def over_pairs(
     prepare: Callable[[list[Tensor]], Batch],
     score: Callable[[Batch, Batch], Tensor],
     prepare_gallery: Callable[[list[Tensor]], Batch] | None = None,
+    pair_values: int = 0,
 ) -> Tensor:
-    """Fill a (probes, gallery) matrix, in blocks whose Gram matrices take bounded memory."""
+    """Fill a (probes, gallery) matrix, in blocks whose Gram matrices take bounded memory.
+
+    A pair counts as at least `pair_values` values, for a `score` that holds more than that matrix.
+    """
 
     def block(left: Batch, right: Batch) -> Tensor:
-        side = max(1, batch_rows(1, device) // (left[0].shape[1] + right[0].shape[1]))
+        width = max(left[0].shape[1] + right[0].shape[1], math.isqrt(pair_values))
+        side = max(1, batch_rows(1, device) // width)
         rows, columns = (
             list(zip(*(part.split(side) for part in batch), strict=True)) for batch in (left, right)
         )

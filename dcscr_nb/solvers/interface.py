@@ -58,11 +58,15 @@ def solve_batch(
     return solver(x.cut(m), y.cut(n))
 
 
+def _warn_of(failed: int, pairs: int) -> None:
+    if failed:
+        message = f"{failed} of {pairs} pairs did not converge"
+        warnings.warn(f"{message}; lower the reach, or raise ADMM's max_iter", RuntimeWarning, 4)
+
+
 def warn_unless(converged: Tensor) -> None:
     """Report the pairs that did not converge."""
-    if not converged.all():
-        message = f"{int((~converged).sum())} of {len(converged)} pairs did not converge"
-        warnings.warn(f"{message}; lower the reach, or raise ADMM's max_iter", RuntimeWarning, 3)
+    _warn_of(len(converged) - int(converged.sum()), len(converged))
 
 
 def cscr(
@@ -166,18 +170,19 @@ def _crossed(
     solver: Solver,
     device: torch.device,
 ) -> Tensor:
-    converged = []
+    failed = torch.zeros((), dtype=torch.int64, device=device)
 
     def score(x: Batch, y: Batch) -> Tensor:
         match = solver(Centred._make(field[:, None] for field in x), Centred._make(y))
-        converged.append(match.converged.flatten())
+        failed.add_((~match.converged).sum())
         return match.distance
 
     left, right = (
         partial(centre, penalty=p, dtype=torch.float64, device=device) for p in penalties
     )
-    distances = over_pairs(probes, gallery, device, left, score, right)
-    warn_unless(torch.cat(converged))
+    # Each pair has a few vectors of its own, such as its midpoint and its gap.
+    distances = over_pairs(probes, gallery, device, left, score, right, 4 * gallery[0].shape[1])
+    _warn_of(int(failed), distances.numel())
     return distances
 
 
