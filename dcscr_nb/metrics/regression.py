@@ -109,7 +109,7 @@ class _Regressions:
         rest = unexplained(rows, self.explained)
         for c in classes:
             own = self.frames[self.owners == c]
-            if c == last:
+            if c == last or self.ridge < 1e-6:
                 others = dual_residuals(self.frames[self.owners != c], flat, self.ridge)
             else:
                 white = shorten(own - anchor) @ self.axes.T * self.weights
