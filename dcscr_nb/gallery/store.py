@@ -143,7 +143,7 @@ class Database:
 
 def is_unused(path: Path | None) -> bool:
     """Return whether nothing has been committed at a path, so that a gallery may start there."""
-    if path and Path(f"{path}-journal").exists():
+    if path and Path(f"{path.resolve()}-journal").exists():
         # Opening undoes a write that was cut short, which may have been the very first.
         with suppress(ValueError, FileNotFoundError):
             Database(path).close()
