@@ -83,6 +83,7 @@ class _Pairs:
 
 # %% ../../nbs/solvers/06_search.ipynb #07229290
 _SMALL_JOB = 2**19
+_BOUND, _SOLUTION = 6, 400  # measured costs for each frame of a pair, in frame products
 _SOLVE = partial(climb, tolerance=_TOLERANCE)
 DOUBT = 2 * (_TOLERANCE + ROUNDING)  # values closer than this may be in the wrong order
 
@@ -116,8 +117,7 @@ def _narrow(pairs: _Pairs, ids: Array, weights: Array, k: int) -> Array:
     # For one probe, a spare solve costs less than the further round that it often saves.
     first, shared = k + (probes == 1) + count // 256, probes == 1 or count == len(weights)
     m, n = pairs.x.lengths.mean() + 1, pairs.y.lengths[ids[0]].mean() + 1
-    few_frames = m * n < 6 * (m + n)
-    if shared and probes >= 8 and (few_frames or 10 * first > count):
+    if shared and probes >= 8 and count * m * n < (_BOUND * count + _SOLUTION * first) * (m + n):
         found = weights * pairs.scores()
         return fill(found, np.isnan(found), _SOLVE)
     if 2 * first > count or ids.size * (n + _VECTORS) * pairs.y.dim < _SMALL_JOB:
