@@ -7,7 +7,9 @@ __all__ = ['app', 'demo', 'main']
 
 # %% ../nbs/91_cli.ipynb #bc98806b
 import atexit
+import ctypes
 import gc
+import platform
 import sys
 import warnings
 from collections.abc import Sequence
@@ -53,11 +55,18 @@ def _say(kind: str, message: object) -> None:
     print(f"{kind}:", "\n".join(map(printable, str(message).split("\n"))), file=sys.stderr)
 
 
+def _tune_process() -> None:
+    gc.set_threshold(*gc.get_threshold()[:2], 1000)
+    atexit.register(gc.freeze)
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(-1, 2**30)  # M_TRIM_THRESHOLD
+        ctypes.CDLL(None).mallopt(-3, 2**25)  # M_MMAP_THRESHOLD
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run the `dcscr` command, by default on the process's own arguments."""
     if arguments is None:
-        gc.set_threshold(*gc.get_threshold()[:2], 1000)
-        atexit.register(gc.freeze)
+        _tune_process()
     warnings.showwarning = lambda message, *_, **__: _say("Warning", message)
     try:
         app(arguments, prog_name="dcscr")
