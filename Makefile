@@ -1,9 +1,11 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
+WEIGHTS := nbs/results/13_weights.ipynb
+RESULTS := $(filter-out $(WEIGHTS),$(wildcard nbs/results/*.ipynb)) nbs/cluster/06_sizing.ipynb
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lab docs export outputs results
+.PHONY: demo test lab docs export outputs results weights
 
 demo: $(INSTALLED)  ## Run the pipeline on bundled images, and save a picture.
 	$(BIN)/dcscr demo
@@ -29,7 +31,10 @@ outputs: export  ## Refresh the stored outputs, apart from nbs/results.
 	$(BIN)/python docs/readme.py
 
 results: export  ## Rerun the long experiments. Needs DCSCR_DATA; PAGES picks some of them.
-	$(BIN)/python .ci/refresh.py --slow $(or $(PAGES),$(wildcard nbs/results/*.ipynb) nbs/cluster/06_sizing.ipynb)
+	$(BIN)/python .ci/refresh.py --slow $(or $(PAGES),$(RESULTS))
+
+weights: export  ## Learn the default scorer's weights anew. Needs DCSCR_DATA.
+	$(BIN)/python .ci/refresh.py --slow $(WEIGHTS)
 
 .venv/installed: settings.ini setup.py
 	$(PYTHON) -m venv .venv

@@ -24,6 +24,7 @@ PARTS = {
     "CSCR": ["solvers/*"],
     "Networks": ["nn/*"],
     "Other metrics": ["metrics/*"],
+    "The default scorer": ["scoring/*"],
     "Classifiers and verifiers": ["models/*"],
     "Several machines": ["cluster/*"],
     "The gallery": ["gallery/*"],

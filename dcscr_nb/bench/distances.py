@@ -188,7 +188,7 @@ def verification(pairs: int, setup: Setup) -> Iterator[Trial]:
 
     yield Trial(
         "SetVerifier.distances",
-        partial(SetVerifier(device=setup.device).distances, both),
+        partial(SetVerifier("cscr", device=setup.device).distances, both),
         {
             "floor, on the CPU": Rival(lambda: sum(len(X @ Y.T) for X, Y in both)),
             "NumPy KKT": Rival(kkt, len(sample) / len(both), 1e-4),

@@ -93,7 +93,7 @@ def _recall(known: Gallery, probes: Sequence[Array], shortlist: int) -> str:
         np.array(
             [[c.label for c in a.candidates] for a in known.identify_many(probes, shortlist=n)]
         )
-        for n in (None, shortlist)
+        for n in (shortlist, None)
     )
     first, five = (
         (exact[:, 0] == quick[:, 0]).mean(),
@@ -133,8 +133,8 @@ def gallery(sets: int, setup: Setup) -> Iterator[Trial]:
     yield Trial("open, until an answer", first_answer, {"read the file": read}, within(5))
     with Gallery(path, device=device) as known:
 
-        def ask(shortlist: int | None) -> list[float]:
-            answers = (known.identify(p, shortlist=shortlist) for p in probes[:4])
+        def ask() -> list[float]:
+            answers = (known.identify(p) for p in probes[:4])
             return [candidate.distance for answer in answers for candidate in answer.candidates]
 
         def enrol() -> None:
@@ -146,22 +146,13 @@ def gallery(sets: int, setup: Setup) -> Iterator[Trial]:
             "strangers": random_sets([16] * len(probes), 128, 10**6),
         }
         note = "\n  ".join(
-            f"recall for {len(some)} {kind}: {_recall(known, some, 500)}"
+            f"recall for {len(some)} {kind}: {_recall(known, some, 1000)}"
             for kind, some in kinds.items()
         )
         per = (len(probes[:4]), "probe")
         floor = product_floor(probes[:1], enrolled, device)
         floors = {"floor": floor._replace(share=floor.share / per[0])}
-        yield Trial("identify", partial(ask, None), floors, within(0.4), per, tolerance=1e-3)
-        yield Trial(
-            "identify, shortlisted",
-            partial(ask, 500),
-            {"exact": ["identify"]},
-            within(0.02),
-            per,
-            tolerance=1e-3,
-            note=note,
-        )
+        yield Trial("identify", ask, floors, within(0.02), per, tolerance=1e-3, note=note)
         disk = {"write and sync": Rival(partial(write, probes[:1]))}
         yield Trial("enroll", enrol, disk, within(0.1))
         labels = map(str, range(sets - 1, 0, -1))

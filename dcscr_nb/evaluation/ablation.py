@@ -19,7 +19,7 @@ from ..models.classifier import SetClassifier
 from ..models.dcscr import DCSCR
 from ..models.training import History
 
-# %% ../../nbs/evaluation/03_ablation.ipynb #a99b3543
+# %% ../../nbs/evaluation/03_ablation.ipynb #d9dc84f6
 _ROWS = {
     "backbone": (0, "mean"),
     "+ GFLM": (1, "mean"),
@@ -46,9 +46,10 @@ def ablation(model: DCSCR, splits: Iterable[Split]) -> Ablation:
         galleries, probes = map(fitted.transform_by_level, (split.gallery, split.probes))
         for column, rows in results.items():
             whiten = column == "whitened"
+            recipe = replace(fitted.recipe_, whiten=whiten, scorer="metric")
             scorers = {
                 "mean": SetClassifier("mean", whiten=whiten, device=model.device),
-                "cscr": replace(fitted.recipe_, whiten=whiten).classifier(model.device),
+                "cscr": recipe.classifier(model.device),
             }
             for row, (level, metric) in _ROWS.items():
                 start = time.perf_counter()

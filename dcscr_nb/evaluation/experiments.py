@@ -32,7 +32,7 @@ from ..nn.faces import Faces
 from ..nn.model_file import PathLike, read_record
 from ..sets import Array, Device
 
-# %% ../../nbs/evaluation/10_experiments.ipynb #c5d00d88
+# %% ../../nbs/evaluation/10_experiments.ipynb #bdb71ae5
 def named_sets(data: Dataset, pairs: Pairs) -> Dataset:
     """Return the sets that the pairs name."""
     used = np.unique(pairs.locate(data.names)).tolist()
@@ -100,9 +100,12 @@ class Experiment:
         """Score every method on the folds of `pairs`. `share` test folds share one training."""
         self._check(data, self.methods)
         next(fold_masks(pairs, share))
-        usual = () if self.methods else [name for name in QUICK_METRICS if name in METRICS]
-        named = named_metrics(self.metrics or usual, METRICS)
-        metrics = {n: SetVerifier(find_metric(m), device=self.device) for n, m in named.items()}
+        usual = () if self.methods else QUICK_METRICS
+        named = named_metrics(self.metrics or usual, ["auto", *METRICS])
+        metrics = {
+            name: SetVerifier(m if m == "auto" else find_metric(m), device=self.device)
+            for name, m in named.items()
+        }
         self._check_cluster(bool(metrics) and not data.encoded)
         used = named_sets(data, pairs)
         trained = self.backbone and is_model_path(self.backbone) and read_record(self.backbone)

@@ -5,46 +5,40 @@
 # %% auto #0
 __all__ = ['Enrolment', 'Gallery']
 
-# %% ../../nbs/gallery/07_gallery.ipynb #b03d21a7
+# %% ../../nbs/gallery/07_gallery.ipynb #bd8a2472
 import json
 import time
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
+import torch
 from torch import nn
 
 from ..checks import check_positive, check_share
 from ..cluster import ClusterIndex
-from .answers import Answer, Roster, Verdict
-from dcscr_nb.gallery.refitting import (
-    SAMPLE,
-    SAMPLED_SETS,
-    count_people,
-    is_due,
-    refit,
-    sample_order,
-)
-from .shipped import shipped_thresholds
+from .answers import Answer, Verdict, one_face_a_name
+from .promise import DEFAULT_FALSE_ACCEPTS, Expectation, Promise, remarks
+from .roster import Roster
+from .shipped import shipped
 from .sources import Source, as_list, describe, name_of
-from .space import Space
 from .store import Entry, Store, is_unused, label_key
-from .thresholds import DEFAULT_FALSE_ACCEPTS, MIN_PEOPLE, Thresholds
 from ..io.scenes import NO_FACE_ADVICE, Scene, Subject
+from ..metrics.table import Metric, find_metric
 from ..nn.backbone import Size
 from ..nn.elsewhere import absolute
 from ..nn.model_file import PathLike
+from ..scoring.cohort import Cohort
+from ..scoring.scorer import ALL_SCORED
 from ..sets import Device, choose_device
 from ..solvers.search import SetIndex
 
-# %% ../../nbs/gallery/07_gallery.ipynb #c528b93f
+# %% ../../nbs/gallery/07_gallery.ipynb #d0be71b9
 _NO_FACE = f"Nothing usable was seen. {NO_FACE_ADVICE} Only a new gallery takes that."
-_NO_THRESHOLD = (
-    f"Nothing supports a threshold, so no match is claimed. Enrol {MIN_PEOPLE} or more people, "
-    "or give as many others to a gallery's `calibrate` (dcscr calibrate GALLERY DATA)."
-)
+_CALIBRATION_SETS = 4
 
 
 class Enrolment(NamedTuple):
@@ -101,6 +95,13 @@ def _check_dim(subject: Subject, name: str, dim: int | None) -> None:
         raise ValueError(f"{name} has {found} dimensions, but the gallery's features have {dim}")
 
 
+def _check_cut_off(false_accepts: float | None, threshold: float | None) -> None:
+    check_share(false_accepts=false_accepts)
+    check_positive(threshold=threshold)
+    if false_accepts and threshold:
+        raise ValueError("give a threshold or a false-accept rate, not both")
+
+
 def _raise_any(faults: list[Exception], count: int, upshot: str) -> None:
     if faults and count == 1:
         raise faults[0]
@@ -109,7 +110,7 @@ def _raise_any(faults: list[Exception], count: int, upshot: str) -> None:
         heading = f"{len(faults)} of {count} sets cannot be used, {upshot}:"
         raise ValueError("\n  ".join([heading, *lines])) from faults[0]
 
-# %% ../../nbs/gallery/07_gallery.ipynb #51bf5360
+# %% ../../nbs/gallery/07_gallery.ipynb #c73be267
 class Gallery:
     """Known people or objects, in a file.
 
@@ -132,6 +133,11 @@ class Gallery:
     false_accepts : float, optional
         The share of strangers that may get a name. By default the file's, which starts as 0.01.
         A new gallery keeps it; later, only `calibrate` and `refit` change the file's.
+    threshold : float, optional
+        Your own cut-off for the distance, in place of a rate. A new gallery keeps it.
+    metric : str or function, optional
+        ``auto``, or any that `pairwise_distances` takes. By default the file's, which starts as
+        ``auto``. A new gallery keeps a name.
     create : bool or "later"
         False never creates a file, and "later" waits until there is something to put in it.
     cache : bool or path
@@ -152,15 +158,19 @@ class Gallery:
         faces: Any = None,
         video_frames: int | None = 256,
         false_accepts: float | None = None,
+        threshold: float | None = None,
+        metric: Metric | None = None,
         create: bool | Literal["later"] = True,
         cache: bool | PathLike = False,
         device: Device = None,
         client: Any = None,
     ) -> None:
-        check_share(false_accepts=false_accepts)
+        _check_cut_off(false_accepts, threshold)
+        if metric is not None and metric != "auto":
+            find_metric(metric)
         self.path = None if path is None else Path(path).expanduser()
-        self._rate, self._device, self._client = false_accepts, choose_device(device), client
-        self._roster: Roster | None = None
+        self._rate, self._own, self._metric = false_accepts, threshold, metric
+        self._device, self._client = choose_device(device), client
         self._given, self._new = describe(backbone, size, weights, faces), None
         self._options = {"video_frames": video_frames, "cache": cache, "device": device}
         self._source = Source(self._given, None, client, **self._options)
@@ -173,7 +183,8 @@ class Gallery:
                 "identity": self._source.identity,
                 "dim": self._source.dim(),
                 "false_accepts": false_accepts or DEFAULT_FALSE_ACCEPTS,
-                "fitted_at": 0,
+                "threshold": None if callable(metric) else threshold and float(threshold),
+                "metric": metric if isinstance(metric, str) else None,
             }
         if not (self._new and create == "later"):
             _ = self._store
@@ -196,18 +207,28 @@ class Gallery:
         return json.dumps(self._source.settings | {"backbone": self._source.name})
 
     @cached_property
-    def _shipped(self) -> Thresholds | None:
-        return shipped_thresholds(self._source.name, self._source.settings.get("faces"))
+    def _roster(self) -> Roster:
+        metric = self._metric or self._store.fact("metric") or "auto"
+        profile, _ = shipped(self._source.name, self._source.settings.get("faces"))
+        cohort = partial(Cohort, metric=metric, profile=profile, device=self._device)
+        index = (
+            partial(ClusterIndex, self._client) if self._client else partial(SetIndex, self._device)
+        )
+        return Roster(self._store, cohort, index)
 
-    def _thresholds(self, dim: int = 1) -> Thresholds:
-        if self._roster and self._roster.epoch == self._store.fact("epoch"):
-            return self._roster.thresholds
-        if data := self._store.fact("thresholds"):
-            return Thresholds.from_bytes(data)
-        return self._shipped or Thresholds(Space.plain(self._store.fact("dim") or dim))
+    def _has_files_metric(self) -> bool:
+        return self._metric in (None, self._store.fact("metric") or "auto")
 
-    def _threshold(self, thresholds: Thresholds, sets: int) -> float | None:
-        return thresholds.threshold(self._rate or self._store.fact("false_accepts"), max(sets, 1))
+    def _promise(self) -> Promise:
+        """Return what holds for the file as it is now. Call this inside a transaction."""
+        fact = self._store.fact
+        stored = not self._rate and self._has_files_metric()
+        own = self._own or (fact("threshold") if stored else None)
+        _, published = shipped(self._source.name, self._source.settings.get("faces"))
+        return Promise(self._roster.catch_up(), self._rate or fact("false_accepts"), own, published)
+
+    def _forget(self) -> None:
+        vars(self).pop("_roster", None)
 
     def _see(self, given: list[Any], faults: list[Exception], *times: Any) -> Iterator[_Seen]:
         """Yield the person common to each good set, and add the bad ones to `faults`."""
@@ -222,21 +243,16 @@ class Gallery:
     def _add(self, batch: list[_Seen], faults: list[Exception], enrolled: bool) -> list[Enrolment]:
         dim = self._store.fact("dim") or batch[0].subject.features.shape[1]
         self._store.note(dim=dim, backbone=self._recipe())
-        space, fitting, done = self._thresholds().space, [], []
-        for seen in batch:
-            with _noting(faults):
-                _check_dim(seen.subject, seen.name, dim)
-                fitting.append(seen)
-        sets = [seen.subject.features for seen in fitting]
-        scales = space.scales(space.place_all(sets)).tolist() if sets else []
-        for (label, name, scene, subject), frames, scale in zip(fitting, sets, scales, strict=True):
+        done = []
+        for label, name, scene, subject in batch:
             shots = [
                 (s.source and absolute(s.source), s.index, s.time, s.box) for s in subject.shots
             ]
             with _noting(faults):
-                stored = self._store.add(label, frames, name, json.dumps(shots), scale, enrolled)
+                _check_dim(subject, name, dim)
+                stored = self._store.add(label, subject.features, name, json.dumps(shots), enrolled)
                 others = len(scene.subjects) - 1
-                done.append(Enrolment(label, *stored, len(frames), scene.skipped, others))
+                done.append(Enrolment(label, *stored, len(shots), scene.skipped, others))
         self._store.merge_twins()
         return done
 
@@ -257,18 +273,22 @@ class Gallery:
     ) -> list[Enrolment]:
         """Add many sets, calling `report` as each is saved.
 
-        Bad sets do not hold up the good ones, and an error at the end names them.
+        Bad sets do not hold up the good ones, and an error at the end names them. A warning
+        tells of a frame that seems misfiled, and of two labels that seem to be one.
         """
         given, faults, done = _labelled(labels, sets), list[Exception](), list[Enrolment]()
         for batch in _batches(self._see(given, faults, start, stop)):
             with self._store.transaction(write=True):
-                people = count_people(self._store)
                 saved = self._add(batch, faults, enrolled=True)
-                if any(one.new for one in saved) and is_due(self._store, people):
-                    self._refit()
             done += saved
             for one in saved:
                 report(one)
+        if new := {one.set for one in done if one.new}:
+            with self._store.transaction():
+                entries = self._store.entries("enrolled AND sets.id >= ?", min(new))
+                said = list(remarks(self._promise(), [e for e in entries if e.id in new]))
+            for remark in said:
+                warnings.warn(remark, stacklevel=2)
         _raise_any(faults, len(given), f"and the other {len(done)} are enrolled")
         return done
 
@@ -283,7 +303,8 @@ class Gallery:
     ) -> Answer:
         """Name everybody in a set, with the `top` nearest people for each.
 
-        The search is exact, unless `shortlist` limits it to that many sets with the nearest means.
+        `start` and `stop` are seconds of video. `shortlist` is how many sets, those with the
+        nearest means, have their owners scored: by default all up to 256 labels, and then 64.
         """
         return next(self.identify_many([image_set], start, stop, top=top, shortlist=shortlist))
 
@@ -308,15 +329,12 @@ class Gallery:
             return Answer("no face", [], None, scene.frames, scene.skipped, _NO_FACE)
         with self._store.transaction():
             _check_dim(scene.subjects[0], name, self._store.fact("dim"))
-            thresholds = self._thresholds()
-            if self._roster is None or self._roster.thresholds is not thresholds:
-                index = ClusterIndex(self._client) if self._client else SetIndex(self._device)
-                self._roster = Roster(self._store, thresholds, index)
-            self._roster.catch_up()
-            threshold = self._threshold(thresholds, len(self._roster.table))
-            people = [self._roster.find(s, threshold, top, shortlist) for s in scene.subjects]
+            promise = self._promise()
+            threshold, refusal = promise.threshold(), promise.refusal()
+            found = [promise.roster.find(s, threshold, top, shortlist) for s in scene.subjects]
+        people = one_face_a_name(found, scene.subjects)
         if threshold is None:
-            return Answer("no threshold", people, None, scene.frames, scene.skipped, _NO_THRESHOLD)
+            return Answer("no threshold", people, None, scene.frames, scene.skipped, refusal)
         outcome: Any = "unknown" if people[0].label is None else "named"
         return Answer(outcome, people, threshold, scene.frames, scene.skipped)
 
@@ -328,60 +346,78 @@ class Gallery:
             if not scene.subjects:
                 return Verdict(None, None, None, None, f"{name}: {_NO_FACE}")
             subjects.append(scene.common(name))
-        sets = [subject.features for subject in subjects]
+        sets = [torch.from_numpy(subject.features) for subject in subjects]
         with self._store.transaction():
             for subject, name in zip(subjects, names, strict=True):
                 _check_dim(subject, name, self._store.fact("dim") or sets[0].shape[1])
-            thresholds = self._thresholds(sets[0].shape[1])
-            threshold = self._threshold(thresholds, 1)
-        [distances] = thresholds.space.distances(sets[:1], sets[1:])
-        distance, [confidence] = distances.item(), thresholds.confidences(distances)
-        if threshold is None:
-            return Verdict(None, distance, None, None, _NO_THRESHOLD)
+            promise = self._promise()
+            threshold, cohort = promise.threshold(pair=True), promise.roster.cohort
+            distance = cohort.scorer.pairs(*([cohort.scaled(s)] for s in sets)).item()
+            if threshold is None:
+                return Verdict(None, distance, None, None, promise.refusal())
+        [confidence] = cohort.confidences([distance], threshold)
         return Verdict(distance < threshold, distance, threshold, confidence)
 
     def calibrate(
-        self, sets: Iterable[Any], labels: Iterable[str], false_accepts: float | None = None
+        self,
+        sets: Iterable[Any],
+        labels: Iterable[str] | None = None,
+        false_accepts: float | None = None,
     ) -> Self:
-        """Learn thresholds from these people too, in place of those of an earlier call.
+        """Learn from these strangers too, in place of those of an earlier call.
 
-        They are not enrolled. The file keeps up to 4 sets each of 400 of them, so that thresholds
-        can follow each refit, and `remove` forgets them by label like anybody else.
+        They are not enrolled. Without labels, each set counts as another stranger. The file keeps
+        up to 4 sets each of 256 of them, and `remove` forgets them by label like anybody else.
         """
         check_share(false_accepts=false_accepts)
-        people: dict[str, list[Any]] = {}
+        sets, people = as_list(sets), dict[str, list[Any]]()
+        labels = (f"(stranger {n + 1})" for n in range(len(sets))) if labels is None else labels
         for item in _labelled(labels, sets):
             people.setdefault(label_key(item[0]), []).append(item)
-        if len(people) < MIN_PEOPLE:
-            raise ValueError(f"calibration needs {MIN_PEOPLE} or more people, not {len(people)}")
-        sample = sorted(people, key=sample_order)[:SAMPLE]
-        given, faults = (
-            [one for key in sample for one in people[key][:SAMPLED_SETS]],
-            list[Exception](),
-        )
+        if not people:
+            raise ValueError("calibration needs at least one set")
+        sample = list(people.values())[:: 1 + (len(people) - 1) // ALL_SCORED]
+        given, faults = [s for own in sample for s in own[:_CALIBRATION_SETS]], list[Exception]()
         seen = list(self._see(given, faults))
         _raise_any(faults, len(given), "so nothing has changed")
-        with self._store.transaction(write=True):
+        with self._setting(false_accepts):
             self._store.delete("NOT enrolled")
             self._add(seen, faults, enrolled=False)
             _raise_any(faults, len(given), "so nothing has changed")
-            self._refit(false_accepts)
         self._store.scrub()
         return self
 
-    def refit(self, false_accepts: float | None = None) -> Self:
-        """Learn the whitening and the thresholds now, without waiting for the gallery to double."""
-        check_share(false_accepts=false_accepts)
-        with self._store.transaction(write=True):
-            self._refit(false_accepts)
+    def refit(self, false_accepts: float | None = None, threshold: float | None = None) -> Self:
+        """Set the file's false-accept rate, or your own threshold. No enrolment needs this."""
+        _check_cut_off(false_accepts, threshold)
+        if threshold:
+            with self._store.transaction(write=True):
+                if not self._has_files_metric():
+                    raise ValueError("the file keeps a threshold only for its own metric")
+                self._store.note(threshold=float(threshold))
+            self._rate = self._own = None
+        if false_accepts:
+            with self._setting(false_accepts):
+                pass
         return self
 
-    def _refit(self, false_accepts: float | None = None) -> None:
-        if self._store.fact("dim"):
-            refit(self._store, self._shipped)
+    @contextmanager
+    def _setting(self, false_accepts: float | None) -> Iterator[None]:
+        """Make a change and set a rate, or do neither if the result supports no threshold."""
+        try:
+            with self._store.transaction(write=True):
+                yield
+                promise = self._promise()
+                if false_accepts:
+                    promise = promise._replace(rate=false_accepts, own=None)
+                    self._store.note(false_accepts=false_accepts, threshold=None)
+                if refusal := promise.refusal():
+                    raise ValueError(f"{refusal} Nothing has changed.")
+        except BaseException:
+            self._forget()
+            raise
         if false_accepts:
-            self._store.note(false_accepts=false_accepts)
-            self._rate = None
+            self._rate = self._own = None
 
     def rename(self, old: str, new: str) -> None:
         """Change a label. It is an error if the new one is taken."""
@@ -393,11 +429,14 @@ class Gallery:
         try:
             with self._store.transaction(write=True):
                 self._store.remove(label, set)
-                self._refit()
-            self._roster = None
+            self._forget()
         finally:
             # Also after an error, so that repeating a removal that was cut short completes it.
             self._store.scrub()
+        with self._store.transaction():
+            refusal = self._promise().refusal()
+        if refusal:
+            warnings.warn(f"too few labels are left to decide. {refusal}", stacklevel=2)
 
     @property
     def entries(self) -> list[Entry]:
@@ -411,24 +450,21 @@ class Gallery:
         return list(dict.fromkeys(entry.label for entry in self.entries))
 
     @property
-    def basis(self) -> str:
-        """What the thresholds rest on, in words."""
+    def expected(self) -> Expectation:
+        """The threshold, and the false accepts and the misses to expect at it."""
         with self._store.transaction():
-            thresholds = self._thresholds()
-            rate = self._rate or self._store.fact("false_accepts")
-        if thresholds.threshold(rate) is None:
-            return _NO_THRESHOLD
-        if thresholds.space.pooled:
-            return f"Matches are decided by {thresholds.source}."
-        whitened = " Features are whitened." if len(thresholds.space.cuts) else ""
-        promise = f"Thresholds for {100 * rate:g}% false accepts"
-        return f"{promise} come from {thresholds.source}.{whitened}"
+            return self._promise().expectation()
+
+    @property
+    def basis(self) -> str:
+        """What mistakes to expect, and what that rests on, in words."""
+        return self.expected.basis
 
     def close(self) -> None:
         """Release the file and the memory. Everything is saved already."""
         if "_store" in vars(self):
             self._store.close()
-        self._roster = None
+        self._forget()
 
     def __enter__(self) -> Self:
         return self

@@ -19,8 +19,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-# %% ../../nbs/gallery/03_store.ipynb #ea7d95a9
-FORMAT = 1
+# %% ../../nbs/gallery/03_store.ipynb #1ed27edc
+FORMAT = 2
 MAX_LABEL = 256
 _APPLICATION = int.from_bytes(b"dcsc")
 _SCHEMA = f"""
@@ -31,7 +31,7 @@ CREATE TABLE people (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, label TEX
 CREATE TABLE sets (
     id INTEGER PRIMARY KEY AUTOINCREMENT, person INTEGER NOT NULL REFERENCES people,
     enrolled INTEGER NOT NULL, digest BLOB NOT NULL, origin TEXT NOT NULL,
-    frames INTEGER NOT NULL, scale REAL NOT NULL, UNIQUE (enrolled, digest));
+    frames INTEGER NOT NULL, UNIQUE (enrolled, digest));
 CREATE INDEX sets_by_person ON sets (person);
 CREATE TABLE features (
     id INTEGER PRIMARY KEY REFERENCES sets ON DELETE CASCADE, shots TEXT NOT NULL,
@@ -59,7 +59,7 @@ class Entry(NamedTuple):
     origin: str
     frames: int
 
-# %% ../../nbs/gallery/03_store.ipynb #17491615
+# %% ../../nbs/gallery/03_store.ipynb #ab8c7c8f
 class Database:
     """A gallery's file, or with no path one in memory. `facts` are those of a new one."""
 
@@ -109,7 +109,16 @@ class Database:
         """Run a block against one state of the file, and keep all of its changes or none."""
         with self._explained(), self._connection:
             self.run("BEGIN IMMEDIATE" if write else "BEGIN")
+            if write:
+                self._upgrade()
             yield
+
+    def _upgrade(self) -> None:
+        marks = self.one("PRAGMA application_id"), self.one("PRAGMA user_version")
+        if marks == (_APPLICATION, 1):
+            self.run("ALTER TABLE sets DROP COLUMN scale")
+            self.run("DELETE FROM facts WHERE name IN ('thresholds', 'fitted_at')")
+            self.run("PRAGMA user_version = 2")
 
     def one(self, query: str, *values: object) -> Any:
         """Return the first value that a query gives, or None."""
@@ -149,7 +158,7 @@ def is_unused(path: Path | None) -> bool:
             Database(path).close()
     return not (path and path.exists() and path.stat().st_size)
 
-# %% ../../nbs/gallery/03_store.ipynb #83364a52
+# %% ../../nbs/gallery/03_store.ipynb #b939bda3
 _NO_SETS = "NOT EXISTS (SELECT 1 FROM sets WHERE person = people.id)"
 
 
@@ -172,26 +181,39 @@ class Store(Database):
         return found
 
     def count(self) -> int:
-        """Return how many sets are enrolled."""
-        return int(self.one("SELECT count(*) FROM sets WHERE enrolled = 1"))
+        """Return how many people are enrolled."""
+        return int(self.one("SELECT count(DISTINCT person) FROM sets WHERE +enrolled"))
+
+    def sample(self, most: int) -> dict[int, tuple[bool, list[int]]]:
+        """Return for some people whether they are enrolled, and those sets' ids; enrolled first.
+
+        A fixed shuffle of the ids picks them, so that a new person seldom changes the sample.
+        """
+        shuffled = "SELECT id FROM people ORDER BY id * 2654435761 % 4294967296 LIMIT ?"
+        query = f"SELECT person, enrolled, id FROM sets WHERE person IN ({shuffled})"
+        people: dict[int, tuple[bool, list[int]]] = {}
+        for person, enrolled, number in self.run(f"{query} ORDER BY 2 DESC, 3", (most,)):
+            kind, numbers = people.setdefault(person, (bool(enrolled), []))
+            if kind == enrolled:
+                numbers.append(number)
+        return people
 
     def _known(self, label: str) -> int:
         if (person := self.person(label)) is None:
             raise ValueError(f"{self.path} holds nobody called {label!r}")
         return person
 
-    def sets_of(self, person: int | None, most: int, enrolled: bool = False) -> dict[int, Frames]:
-        """Return a person's latest different sets by id: of any kind, or the enrolled ones only."""
+    def sets_of(self, person: int | None, most: int = -1) -> dict[int, Frames]:
+        """Return a person's enrolled sets by id, the latest first."""
         rows = self.run(
             "SELECT id, frames, data FROM sets JOIN features USING (id) "
-            "WHERE id IN (SELECT max(id) FROM sets WHERE person = ? AND +enrolled >= ? "
-            "GROUP BY digest ORDER BY 1 DESC LIMIT ?) ORDER BY id DESC",
-            (person, enrolled, most),
+            "WHERE person = ? AND +enrolled ORDER BY id DESC LIMIT ?",
+            (person, most),
         )
         return {number: _frames(count, data) for number, count, data in rows}
 
     def add(
-        self, label: str, frames: Frames, origin: str, shots: str, scale: float, enrolled: bool
+        self, label: str, frames: Frames, origin: str, shots: str, enrolled: bool
     ) -> tuple[int, bool]:
         """Store a set unless it is there already. Return its id, and whether it is new."""
         rows, person = frames.astype("<f4"), self.person(label)
@@ -201,15 +223,15 @@ class Store(Database):
             if owner != person:
                 raise ValueError(f"{origin} is there already, as {self.entry(number).label!r}")
             return number, False
-        for number, old in self.sets_of(person, 16 * enrolled, enrolled).items():
+        for number, old in self.sets_of(person, 16 * enrolled).items():
             if old.shape == frames.shape and _alike(frames, old):
                 return number, False
         if person is None:
             names = label_key(label), str(label)
             person = self.one("INSERT INTO people VALUES (NULL, ?, ?) RETURNING id", *names)
         origin = origin.encode(errors="backslashreplace").decode()
-        values = person, enrolled, digest, origin, len(rows), scale
-        number = self.one("INSERT INTO sets VALUES (NULL, ?, ?, ?, ?, ?, ?) RETURNING id", *values)
+        values = person, enrolled, digest, origin, len(rows)
+        number = self.one("INSERT INTO sets VALUES (NULL, ?, ?, ?, ?, ?) RETURNING id", *values)
         self.run("INSERT INTO features VALUES (?, ?, ?)", (number, shots, rows.tobytes()))
         return number, True
 
@@ -230,8 +252,8 @@ class Store(Database):
         return _frames(count, data), shots
 
     def stacks(self, after: int = 0) -> Iterator[tuple[list[Any], Frames]]:
-        """Yield the enrolled sets past an id, by length: (id, person, scale)s and their stack."""
-        query = "SELECT frames, id, person, scale FROM sets WHERE +enrolled AND id > ?"
+        """Yield the enrolled sets past an id, by length: (id, person)s and their stack."""
+        query = "SELECT frames, id, person FROM sets WHERE +enrolled AND id > ?"
         by_length: dict[int, list[Any]] = {}
         for row in self.run(query, (after,)):
             by_length.setdefault(row[0], []).append(row[1:])

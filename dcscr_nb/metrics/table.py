@@ -74,7 +74,7 @@ def find_method(metric: Metric) -> Callable[..., Any]:
     """Return a pairwise metric's function, or a gallery method's class."""
     known = METRICS | GALLERY_METHODS
     if metric == "auto":
-        raise ValueError("auto needs a labelled gallery, so only SetClassifier can use it")
+        raise ValueError("auto needs a labelled gallery: use SetClassifier or SetVerifier")
     if callable(metric):
         return metric
     check_choice("metric", metric, known)

@@ -13,7 +13,7 @@ from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import LinearSVC
 
-from .calibration import accurate_threshold
+from ..scoring.calibration import accurate_threshold
 from ..sets import Array
 
 # %% ../../nbs/models/09_bag_svm.ipynb #84fae872

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Class', 'hold_out', 'draw_pair', 'BiLevel', 'judge']
 
-# %% ../../nbs/models/03_bilevel.ipynb #98181c1c
+# %% ../../nbs/models/03_bilevel.ipynb #0ae963fe
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -43,7 +44,7 @@ def draw_pair(sets: Class, frames: int, rng: np.random.Generator) -> Array:
         sides = np.array_split(rng.permutation(sets[0]), 2) if len(sets[0]) > 1 else sets * 2
     return np.stack([np.resize(rng.permutation(side), frames) for side in sides])
 
-# %% ../../nbs/models/03_bilevel.ipynb #46201d7c
+# %% ../../nbs/models/03_bilevel.ipynb #7114f0d2
 _FRAMES, _PAIRS, _SUBSET, _NEGATIVES = 64, 24, 3, 3
 
 
@@ -163,7 +164,9 @@ class BiLevel(nn.Module):
             self.plain([evenly(part[c], most) for c in chosen if len(part[c])])
             for part, most in ((self.frames, 16), (self.held, 12))
         )
-        classifier = self.recipe.classifier(self.processes.device).fit(gallery, range(len(gallery)))
+        # The check is of the distance that is being trained.
+        classifier = replace(self.recipe, scorer="metric").classifier(self.processes.device)
+        classifier.fit(gallery, range(len(gallery)))
         truth = np.repeat(range(len(probes)), [len(frames) for frames in probes])
         return judge(classifier.distances(torch.cat(probes)[:, None]), truth)
 

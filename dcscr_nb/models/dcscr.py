@@ -46,7 +46,7 @@ from dcscr_nb.nn.model_file import (
 from ..nn.pretrained import Weights
 from ..sets import Array, Device, as_labels, choose_device
 
-# %% ../../nbs/models/04_dcscr.ipynb #5d2f449b
+# %% ../../nbs/models/04_dcscr.ipynb #a9c4d2d5
 _UNCHECKED = "no class has three frames, so none is held out to check that training helps"
 
 
@@ -314,5 +314,7 @@ def load(
     if backbone is not None:
         model.backbone = backbone
     gallery = _split(tensors["gallery"].numpy(), record["lengths"])
-    recipe, history = Recipe(**record["recipe"]), History(**record["history"])
+    # A file that names no scorer predicts by its own metric and whitening.
+    recipe = Recipe(**{"scorer": "metric"} | record["recipe"])
+    history = History(**record["history"])
     return model._keep(network, recipe, history, gallery, np.array(record["labels"]))

@@ -14,7 +14,7 @@ from .classifier import SetClassifier
 from ..nn.loss import CSCRLoss
 from ..sets import Device
 
-# %% ../../nbs/models/02a_recipe.ipynb #79c15d03
+# %% ../../nbs/models/02a_recipe.ipynb #a9682d6a
 @dataclass(frozen=True)
 class Recipe:
     """How DCSCR trains and scores. The first eight fields are `CSCRLoss`'s."""
@@ -37,11 +37,13 @@ class Recipe:
     level2_steps: int | None = None
     whiten: bool = True
     metric: str = "cscr"  # Or "dfa", which ignores the first eight fields.
+    scorer: str = "auto"  # Or "metric", to name sets by the distance that was trained.
 
     def __post_init__(self) -> None:
         self.loss()
         check_choice("optimiser", self.optimiser, ("adamw", "sgd"))
         check_choice("metric", self.metric, ("cscr", "dfa"))
+        check_choice("scorer", self.scorer, ("auto", "metric"))
         if self.views < 1 or not 0 <= self.held_out <= 0.5 or not self.learning_rate > 0:
             raise ValueError("views and learning_rate must be positive, and held_out from 0 to 0.5")
 
@@ -51,6 +53,8 @@ class Recipe:
 
     def classifier(self, device: Device = None) -> SetClassifier:
         """Return the classifier that scores the trained features."""
+        if self.scorer == "auto":
+            return SetClassifier(whiten=self.whiten, device=device)
         # The classifier's first argument is the probe, and the paper's is the gallery set.
         paper = {"mu": self.mu1, "lam1": self.lam2, "lam2": self.lam1}
         problem = paper if self.reach is None else {"reach": self.reach}
@@ -74,8 +78,9 @@ PRESETS = {
         optimiser="sgd",
         learning_rate=0.1,
         whiten=False,
+        scorer="metric",
     ),
-    "dfa": Recipe(metric="dfa"),
+    "dfa": Recipe(metric="dfa", scorer="metric"),
 }
 
 
