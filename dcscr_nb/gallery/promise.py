@@ -7,7 +7,6 @@ __all__ = ['DEFAULT_FALSE_ACCEPTS', 'TOO_FEW', 'Expectation', 'Promise', 'remark
 
 # %% ../../nbs/gallery/06b_promise.ipynb #a1df12bc
 import json
-import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -120,20 +119,12 @@ class Promise(NamedTuple):
 _CHECKED = 500
 
 
-def _folded(label: str) -> str:
-    return "".join(unicodedata.normalize("NFKC", label).casefold().split())
-
-
 def remarks(promise: Promise, new: Sequence[Entry]) -> Iterator[str]:
     """Yield what the user should know about newly enrolled sets."""
     roster, store = promise.roster, promise.roster.store
-    spellings: dict[str, list[str]] = {}
-    for (label,) in store.run("SELECT label FROM people"):
-        spellings.setdefault(_folded(label), []).append(label)
-    for key in dict.fromkeys(_folded(entry.label) for entry in new):
-        if len(spellings[key]) > 1:
-            labels = " and ".join(map(repr, spellings[key]))
-            yield f"the labels {labels} differ only in case or spaces"
+    for alike in dict.fromkeys(tuple(roster.spellings(entry.label)) for entry in new):
+        if len(alike) > 1:
+            yield f"the labels {' and '.join(map(repr, alike))} differ only in case or spaces"
 
     cohort, before = roster.cohort, len(roster.cohort.classes) - len({e.label for e in new})
     rescaled = 0 < before + len(cohort.profile.background) < MIN_CLASSES and cohort.metric == "auto"
@@ -164,7 +155,8 @@ def _double(promise: Promise, entry: Entry, frames: Array) -> str | None:
     person, cohort = store.person(entry.label) or 0, roster.cohort
     if twins := set(roster.whole(person).people) - {person}:
         return str(store.one("SELECT label FROM people WHERE id = ?", min(twins)))
-    for number, distance in roster.rank(frames, 1, without=person) if roster.size > 1 else ():
+    few = 2 * MIN_CLASSES if roster.size > ALL_SCORED else None
+    for number, distance in roster.rank(frames, 1, few, person) if roster.size > 1 else ():
         if not cohort.enough:
             limit = (promise.published or 0) / 2 if cohort.metric == "mean" else 0
         elif cohort.metric == "auto" and distance > 1:

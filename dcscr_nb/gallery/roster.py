@@ -7,6 +7,7 @@ __all__ = ['SHORTLIST', 'Known', 'Roster']
 
 # %% ../../nbs/gallery/06a_roster.ipynb #b181e727
 import json
+import unicodedata
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -32,6 +33,10 @@ class Known(NamedTuple):
 
     people: tuple[int, ...]
     sets: dict[int, Tensor]
+
+
+def _folded(label: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split())
 
 
 def _heaviest(shots: list[Shot], weights: Array) -> list[tuple[Shot, float]]:
@@ -61,6 +66,7 @@ class Roster:
 
     def _learn(self, sample: dict[int, tuple[bool, list[int]]]) -> None:
         self._sample = self._index = None  # If this is cut short, start again.
+        self._spellings, self._spelled = dict[str, list[str]](), 0
         people, named = list(sample), sum(enrolled for enrolled, _ in sample.values())
         sets = [{n: torch.from_numpy(self.store.read(n)[0]) for n in sample[p][1]} for p in people]
         self.cohort = self._new_cohort([[*own.values()] for own in sets], named)
@@ -101,6 +107,14 @@ class Roster:
         if len(found) < least and count < len(self._table):
             return self._shortlist(probe, 2 * count, least)
         return list(found.values())
+
+    def spellings(self, label: str) -> list[str]:
+        """Return the labels that equal this one, but for case and spaces."""
+        query = "SELECT id, label FROM people WHERE id > ? ORDER BY id"
+        for person, other in self.store.run(query, (self._spelled,)):
+            self._spellings.setdefault(_folded(other), []).append(other)
+            self._spelled = person
+        return self._spellings.get(_folded(label), [])
 
     def whole(self, person: int) -> Known:
         """Return an enrolled person's class."""

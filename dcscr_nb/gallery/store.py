@@ -283,6 +283,7 @@ class Store(Database):
             raise ValueError(f"{self.path} holds somebody called {new!r} already")
         query = "UPDATE people SET key = ?, label = ? WHERE id = ?"
         self.run(query, (label_key(new), str(new), person))
+        self.new_epoch()
 
     def remove(self, label: str, number: int | None = None) -> None:
         """Delete a person or one of their sets, along with any copy that served calibration."""

@@ -22,6 +22,7 @@ from ..io.pairs import as_answers, split_pairs
 from ..metrics.table import Metric
 from ..scoring.calibration import Calibrator
 from ..scoring.scorer import MIN_CLASSES, MetricScorer, Scorer, flatten, make_scorer
+from ..scoring.terms import CLASS_FRAMES
 from ..sets import Array, Device, Features, as_set, choose_device
 
 # %% ../../nbs/models/06_verifier.ipynb #48e193f9
@@ -46,7 +47,7 @@ def classes_of(sets: list[Tensor], same: Array) -> tuple[list[list[Tensor]], Arr
     return classes, np.array([owners[key] for key in keys])
 
 # %% ../../nbs/models/06_verifier.ipynb #835c0580
-_FOLDS, _COHORT = 10, 128
+_FOLDS, _COHORT_FRAMES = 10, 128 * CLASS_FRAMES
 
 
 class SetVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -131,7 +132,8 @@ class SetVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self._scorer("mean") if self.metric == "auto" else scorer
 
     def _fitted(self, classes: list[list[Tensor]]) -> Scorer | MetricScorer:
-        return self._scorer("auto").fit(*flatten(classes[:_COHORT]))
+        longest = min(CLASS_FRAMES, max(sum(map(len, members)) for members in classes))
+        return self._scorer("auto").fit(*flatten(classes[: _COHORT_FRAMES // max(longest, 16)]))
 
     def _held_out(self, sets: list[Tensor], classes: list[list[Tensor]], owners: Array) -> Array:
         first, second = owners.reshape(-1, 2).T % _FOLDS

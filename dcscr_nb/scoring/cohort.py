@@ -43,10 +43,11 @@ def misfiled(frames: Tensor, usual: float) -> Array:
     """Return which frames seem to show something else than the rest of their set."""
     if len(frames) < 4:
         return np.zeros(len(frames), bool)
-    apart = torch.cdist(unit(frames), unit(thin(frames, 64))).sort().values
-    # The first is the frame itself, and a few misfiled frames must not vouch for each other.
-    near = apart[:, 1 + apart.shape[1] // 16].numpy()
-    return np.asarray(near > max(usual, _ODD * np.quantile(near, 0.75, method="lower")))
+    frames = unit(frames)
+    cosines = np.sort((frames @ thin(frames, 64).T).numpy())
+    # The best is the frame itself, and a few misfiled frames must not vouch for each other.
+    near = np.sqrt((2 - 2 * cosines[:, -2 - cosines.shape[1] // 16]).clip(0))
+    return np.asarray(near > max(usual, _ODD * np.sort(near)[3 * (len(near) - 1) // 4]))
 
 # %% ../../nbs/scoring/05_cohort.ipynb #60658b95
 Class = list[Tensor]
@@ -103,7 +104,8 @@ class Cohort:
 
     def clean(self, frames: Tensor) -> Tensor:
         """Return an enrolled set as it is scored."""
-        return self.scaled(frames[~self.misfiled(frames)])
+        odd = self.misfiled(frames)
+        return self.scaled(frames[~odd] if odd.any() else frames)
 
     def scaled(self, frames: Tensor) -> Tensor:
         """Return a probe as it is scored. By default, the lengths of its frames do not count."""
@@ -138,7 +140,8 @@ class Cohort:
         count = len(self._given)
         if count < 2 or count + len(self._background) < MIN_CLASSES:
             return [[c] for c in range(count)]
-        found = self.default.match([*map(torch.cat, self._given)], count, np.arange(count))
+        probes = [thin(torch.cat(members), 8) for members in self._given]
+        found = self.default.match(probes, count, np.arange(count))
         limit = Calibrator(np.empty(0), classes=0, prior=self.prior).threshold(0.001)
         groups, owners = connected_components(((found * found.T).sqrt() < limit).cpu().numpy())
         return [np.flatnonzero(owners == group).tolist() for group in range(groups)]
