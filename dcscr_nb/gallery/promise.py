@@ -80,7 +80,7 @@ class Promise(NamedTuple):
         if self.own or self.refusal():
             return self.own
         if not cohort.enough and self.published:
-            trials = cohort.calibrator().impostors[::3]  # The whole sets.
+            trials = cohort.calibrator().impostors[:, 0]  # The whole sets.
             # Two that are much closer still are one person, and say nothing of strangers.
             return float(trials[trials > self.published / 2].min(initial=self.published))
         if pair:

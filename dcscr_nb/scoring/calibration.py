@@ -58,7 +58,7 @@ class Calibrator:
     Attributes
     ----------
     impostors : array
-        Distances that should be refused.
+        Distances that should be refused. With `classes`, each kind of probe may have a column.
     genuine : array
         Distances that should be accepted.
     classes : int, optional
@@ -88,9 +88,9 @@ class Calibrator:
             return accurate_threshold(*self._pairs())
         if self.classes is None:
             return safe_threshold(self.impostors, false_accepts)
-        (level, scale, count), own = self._tail, self.classes**2
+        (levels, scales, count), own = self._tail, self.classes**2
         with np.errstate(over="ignore"):
-            level += scale * count * np.expm1(np.log(TAIL / false_accepts) / count)
+            level = max(levels + scales * count * np.expm1(np.log(TAIL / false_accepts) / count))
         if self.prior:
             expected = self.prior.scale * math.log(0.01 / false_accepts)
             expected -= math.log(self.prior.threshold)
@@ -101,7 +101,8 @@ class Calibrator:
         """Return the rate to which a threshold belongs."""
         rates = np.geomspace(1e-9, TAIL, 400)
         modelled = np.interp(threshold, [self.threshold(rate) for rate in rates], rates)
-        return float(max(modelled, np.sum(self.impostors < threshold) / (len(self.impostors) + 1)))
+        counted = np.max(np.sum(self.impostors < threshold, axis=0)) / (len(self.impostors) + 1)
+        return float(max(modelled, counted))
 
     def probabilities(self, distances: Array) -> Array:
         """Return the probabilities of different and of same, (pairs, 2)."""
@@ -110,7 +111,7 @@ class Calibrator:
 
     def confidences(self, distances: Array, threshold: float) -> Array:
         """Return the probability of each of a probe's classes, from their ascending distances."""
-        logits = np.log(max(threshold, 1e-12) / distances.clip(1e-12)) / self._tail[1]
+        logits = np.log(max(threshold, 1e-12) / distances.clip(1e-12)) / self._tail[1].mean()
         others = expit(-logits[0]) * softmax(np.r_[0, logits[1:]])[1:]
         return np.append(expit(logits[0]), others)
 
@@ -132,11 +133,12 @@ class Calibrator:
         return distances, np.arange(len(distances)) < len(self.genuine)
 
     @cached_property
-    def _tail(self) -> tuple[float, float, float]:
-        """The formula's q, s and k."""
+    def _tail(self) -> tuple[Array, Array, float]:
+        """The formula's q and s for each kind of probe, and its k."""
         x = -np.log(self.impostors.clip(1e-12)) if len(self.impostors) else np.zeros(1)
-        level, count = float(np.quantile(x, 1 - TAIL)), TAIL * (self.classes or 0)
-        scale = max(float(np.mean(x[x >= level] - level)), 1e-6)
+        x = x.reshape(len(x), -1)
+        level, count = np.quantile(x, 1 - TAIL, axis=0), TAIL * (self.classes or 0)
+        scale = np.mean(x - level, axis=0, where=x >= level).clip(1e-6)
         if self.prior:
             scale = (count * scale + _PRIOR_COUNT * self.prior.scale) / (count + _PRIOR_COUNT)
         return level, scale, count + _PRIOR_COUNT * bool(self.prior)

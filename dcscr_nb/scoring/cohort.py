@@ -148,14 +148,14 @@ class Cohort:
 
     @cached_property
     def _calibrator(self) -> Calibrator:
-        count, found = len(self.classes), [np.empty(0)]
+        count, found = len(self.classes), [np.empty((0, 3))]
         folds = min(count, 8 if count <= 32 else 4) * (count > 1)
         for fold in range(folds):
             rest = [members for c, members in enumerate(self.classes) if c % folds != fold]
             sets = [members[0] for members in self.classes[fold::folds]]
             probes = [part for s in sets for part in (s, s[len(s) // 2 :], s[:1])]
             distances = self._fit(self.metric, rest).match(probes, len(rest))
-            found.append(distances.amin(1).cpu().numpy())
+            found.append(distances.amin(1).view(-1, 3).cpu().numpy())
         prior = self.prior if self.metric == "auto" else None
         return Calibrator(np.concatenate(found), classes=count * (count > 1), prior=prior)
 
