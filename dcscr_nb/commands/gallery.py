@@ -129,7 +129,7 @@ def enroll(
     labels, sets = _labelled(paths, label)
     with _open(locals(), create="later") as known:
         known.enroll_many(labels, sets, start, stop, report=_print_enrolment)
-        print(known.basis, file=sys.stderr)
+        print(known.refit(threshold=threshold).basis, file=sys.stderr)
 
 # %% ../../nbs/commands/04_gallery.ipynb #e13f8dd6
 def _percent(confidence: float | None) -> str:

@@ -23,8 +23,8 @@ class Candidate:
     distance : float
         By the gallery's metric. By default, 1 means even odds, and less a likelier match.
     confidence : float or None
-        The probability that the probe shows them: above one half if, and only if, they are within
-        the threshold. None if nothing supports one.
+        The probability that the probe shows them: for the first candidate, above one half if, and
+        only if, they are within the threshold. None if no trials support one.
     set : int
         The id of their set whose mean is nearest.
     """

@@ -225,7 +225,18 @@ class Gallery:
         stored = not self._rate and self._has_files_metric()
         own = self._own or (fact("threshold") if stored else None)
         _, published = shipped(self._source.name, self._source.settings.get("faces"))
-        return Promise(self._roster.catch_up(), self._rate or fact("false_accepts"), own, published)
+        rate = self._rate or fact("false_accepts")
+        return Promise(self._roster.catch_up(), rate, bool(self._rate), own, published)
+
+    def _metric_behind_threshold(self) -> Metric | None:
+        own = self._own or self._store.fact("threshold")
+        return self._roster.catch_up().cohort.metric if own else None
+
+    def _drop_stale_threshold(self, before: Metric | None) -> None:
+        """Drop the user's threshold if the distance has changed, as it could let everybody in."""
+        if before != self._metric_behind_threshold():
+            self._store.note(threshold=None)
+            self._own = None
 
     def _forget(self) -> None:
         vars(self).pop("_roster", None)
@@ -381,9 +392,11 @@ class Gallery:
         seen = list(self._see(given, faults))
         _raise_any(faults, len(given), "so nothing has changed")
         with self._setting(false_accepts):
+            before = self._metric_behind_threshold()
             self._store.delete("NOT enrolled")
             self._add(seen, faults, enrolled=False)
             _raise_any(faults, len(given), "so nothing has changed")
+            self._drop_stale_threshold(before)
         self._store.scrub()
         return self
 
@@ -409,7 +422,7 @@ class Gallery:
                 yield
                 promise = self._promise()
                 if false_accepts:
-                    promise = promise._replace(rate=false_accepts, own=None)
+                    promise = promise._replace(rate=false_accepts, asked=True, own=None)
                     self._store.note(false_accepts=false_accepts, threshold=None)
                 if refusal := promise.refusal():
                     raise ValueError(f"{refusal} Nothing has changed.")
@@ -428,9 +441,12 @@ class Gallery:
         """Forget a person, or their set with this id, along with all that was learned from it."""
         try:
             with self._store.transaction(write=True):
+                before = self._metric_behind_threshold()
                 self._store.remove(label, set)
-            self._forget()
+                self._forget()
+                self._drop_stale_threshold(before)
         finally:
+            self._forget()
             # Also after an error, so that repeating a removal that was cut short completes it.
             self._store.scrub()
         with self._store.transaction():

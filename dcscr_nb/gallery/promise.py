@@ -21,6 +21,7 @@ from ..sets import Array
 
 # %% ../../nbs/gallery/06b_promise.ipynb #2adcc1a8
 DEFAULT_FALSE_ACCEPTS = 0.01
+_MORE_MISSES = "Another day or camera brings far more; enrolling several sets a label shows that."
 TOO_FEW = (
     f"Nothing supports a threshold, so no match is claimed. Enrol {MIN_CLASSES} or more labels, "
     "give strangers' sets to `calibrate` (dcscr calibrate GALLERY DATA), or set your own "
@@ -38,7 +39,8 @@ class Expectation(NamedTuple):
     false_accepts : float or None
         The share of strangers that will get a name.
     misses : float or None
-        The share of the enrolled that will not get theirs.
+        The share of the enrolled that will not get theirs, on probes like the enrolled sets. With
+        one clip a label, it is only a lower bound.
     basis : str
         All that in words, with what it rests on.
     """
@@ -54,6 +56,7 @@ class Promise(NamedTuple):
 
     roster: Roster
     rate: float
+    asked: bool  # Whether the rate was given just now, and is not the file's.
     own: float | None
     published: float | None
 
@@ -66,7 +69,7 @@ class Promise(NamedTuple):
             # A published threshold is one number, which cannot be made stricter.
             usable = self.published and cohort.metric == "mean"
             return "" if usable and self.rate >= DEFAULT_FALSE_ACCEPTS else TOO_FEW
-        if self.rate >= (lowest := cohort.calibrator().lowest_rate):
+        if not self.asked or self.rate >= (lowest := cohort.calibrator().lowest_rate):
             return ""
         return (
             f"The {len(cohort.classes)} labels in use cannot support a false-accept rate of "
@@ -101,19 +104,21 @@ class Promise(NamedTuple):
         start = f"Matches are decided by {source} on the distance {cohort.metric!r}"
         if not cohort.enough:
             return Expectation(threshold, None, None, f"{start}, at an unknown rate of mistakes.")
-        trials, rate = cohort.calibrator(genuine=True), self.rate
+        trials = cohort.calibrator(genuine=True)
+        rate = max(self.rate, trials.lowest_rate)
         if self.own:
             rate = min(1, trials.false_accepts(threshold) * self.chances())
         misses = float(np.mean(trials.genuine >= threshold)) if len(trials.genuine) else None
         words = f"{start}. " * bool(self.own) + f"Expect {100 * rate:.2g}% false accepts"
         words += f", judged by {trials.classes} labels that tested each other"
         words += " and by other data" * bool(trials.prior)
+        words += f" (too few to vouch for {self.rate:g})" * (not self.own and rate > self.rate)
         if misses is None:
             return Expectation(threshold, rate, None, f"{words}. The misses cannot be estimated.")
         words += (
-            f", and {misses:.0%} misses, judged by {len(trials.genuine)} held-out sets or halves"
+            f", and at least {misses:.0%} misses, judged by {len(trials.genuine)} held-out parts"
         )
-        return Expectation(threshold, rate, misses, f"{words}. New conditions bring more misses.")
+        return Expectation(threshold, rate, misses, f"{words}. {_MORE_MISSES}")
 
 # %% ../../nbs/gallery/06b_promise.ipynb #d9de0731
 _CHECKED = 500
@@ -140,8 +145,8 @@ def remarks(promise: Promise, new: Sequence[Entry]) -> Iterator[str]:
             yield f"{entry.label!r}, set {entry.id}: {where} seems misfiled or poor, and is unused"
         if other := _double(promise, entry, frames[~odd]):
             yield (
-                f"{entry.label!r}, set {entry.id}, matches {other!r}. If they are the same, "
-                "remove one label, and enrol its sets under the other"
+                f"{entry.label!r}, set {entry.id}, matches {other!r}. Either may get the other's "
+                "name: remove the set if it is misfiled, or else enrol both under one label"
             )
 
 
@@ -158,9 +163,12 @@ def _double(promise: Promise, entry: Entry, frames: Array) -> str | None:
     few = 2 * MIN_CLASSES if roster.size > ALL_SCORED else None
     for number, distance in roster.rank(frames, 1, few, person) if roster.size > 1 else ():
         if not cohort.enough:
-            limit = (promise.published or 0) / 2 if cohort.metric == "mean" else 0
+            published = promise.published if cohort.metric == "mean" else None
+            limit = (promise.own or published or 0) / 2
         elif cohort.metric == "auto" and distance > 1:
             limit = 0  # Beyond even odds there is no match, and no need to run the trials.
+        elif roster.is_suspect(person):
+            limit = np.inf
         else:
             limit = cohort.calibrator().threshold(DEFAULT_FALSE_ACCEPTS / 10 / promise.chances())
         if distance < limit:

@@ -116,6 +116,14 @@ class Roster:
             self._spelled = person
         return self._spellings.get(_folded(label), [])
 
+    def is_suspect(self, person: int) -> bool:
+        """Return whether the cohort's trials took a person for another, and that one for them."""
+        return any(
+            person in known.people
+            for c, known in enumerate(self.known)
+            if c in self.cohort.suspects
+        )
+
     def whole(self, person: int) -> Known:
         """Return an enrolled person's class."""
         if known := self._by_person.get(person):

@@ -200,7 +200,7 @@ class Store(Database):
 
     def _known(self, label: str) -> int:
         if (person := self.person(label)) is None:
-            raise ValueError(f"{self.path} holds nobody called {label!r}")
+            raise ValueError(f"the gallery has no label {label!r}")
         return person
 
     def sets_of(self, person: int | None, most: int = -1) -> dict[int, Frames]:
@@ -280,7 +280,7 @@ class Store(Database):
         """Change a label. Two people are never merged."""
         person = self._known(old)
         if self.person(new) not in (None, person):
-            raise ValueError(f"{self.path} holds somebody called {new!r} already")
+            raise ValueError(f"the gallery has the label {new!r} already")
         query = "UPDATE people SET key = ?, label = ? WHERE id = ?"
         self.run(query, (label_key(new), str(new), person))
         self.new_epoch()

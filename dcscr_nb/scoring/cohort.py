@@ -9,6 +9,7 @@ __all__ = ['Class', 'usual_distance', 'misfiled', 'Cohort']
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 import torch
@@ -41,7 +42,7 @@ def usual_distance(classes: Sequence[Tensor]) -> float:
 
 def misfiled(frames: Tensor, usual: float) -> Array:
     """Return which frames seem to show something else than the rest of their set."""
-    if len(frames) < 4:
+    if len(frames) < 3:
         return np.zeros(len(frames), bool)
     frames = unit(frames)
     cosines = np.sort((frames @ thin(frames, 64).T).numpy())
@@ -49,8 +50,9 @@ def misfiled(frames: Tensor, usual: float) -> Array:
     near = np.sqrt((2 - 2 * cosines[:, -2 - cosines.shape[1] // 16]).clip(0))
     return np.asarray(near > max(usual, _ODD * np.sort(near)[3 * (len(near) - 1) // 4]))
 
-# %% ../../nbs/scoring/05_cohort.ipynb #60658b95
+# %% ../../nbs/scoring/05_cohort.ipynb #c648a932
 Class = list[Tensor]
+_SUSPECT = 0.8
 
 
 def _held_out(members: Class) -> tuple[Class, Class]:
@@ -137,27 +139,46 @@ class Cohort:
         return MetricScorer(self.device, metric).fit(*flatten(classes))
 
     def _twins(self) -> list[list[int]]:
-        count = len(self._given)
-        if count < 2 or count + len(self._background) < MIN_CLASSES:
-            return [[c] for c in range(count)]
-        probes = [thin(torch.cat(members), 8) for members in self._given]
-        found = self.default.match(probes, count, np.arange(count))
         limit = Calibrator(np.empty(0), classes=0, prior=self.prior).threshold(0.001)
-        groups, owners = connected_components(((found * found.T).sqrt() < limit).cpu().numpy())
-        return [np.flatnonzero(owners == group).tolist() for group in range(groups)]
+        groups = [[c] for c in range(len(self._given))]
+        while (count := len(groups)) > 1 and count + len(self._background) >= MIN_CLASSES:
+            classes = [[s for c in group for s in self._given[c]] for group in groups]
+            scorer = self.default if count == len(self._given) else self._fit("auto", classes)
+            found = scorer.match([thin(torch.cat(c), 8) for c in classes], count, np.arange(count))
+            left, owners = connected_components(((found * found.T).sqrt() < limit).cpu().numpy())
+            if left == count:
+                break
+            joined = ([groups[g] for g in np.flatnonzero(owners == n)] for n in range(left))
+            groups = [sorted(chain(*parts)) for parts in joined]
+        return groups
+
+    @cached_property
+    def _trials(self) -> tuple[Array, Array]:
+        """Each class's distances as an impostor of three sizes, and the class that it is nearest."""
+        count = len(self.classes) * (len(self.classes) > 1)
+        found, nearest = np.empty((count, 3)), np.empty(count, int)
+        for fold in range(folds := min(count, 8 if count <= 32 else 4)):
+            rest = [c for c in range(count) if c % folds != fold]
+            sets = [members[0] for members in self.classes[fold::folds]]
+            probes = [part for s in sets for part in (s, s[len(s) // 2 :], s[:1])]
+            scorer = self._fit(self.metric, [self.classes[c] for c in rest])
+            least, best = scorer.match(probes, len(rest)).cpu().min(1)
+            found[fold::folds], nearest[fold::folds] = least.view(-1, 3), np.take(rest, best[::3])
+        return found, nearest
+
+    @cached_property
+    def suspects(self) -> dict[int, int]:
+        """Pairs of classes that were taken for each other in the trials, both ways round."""
+        found, nearest = self._trials
+        likely = np.flatnonzero(found[:, 0] < _SUSPECT) if self.metric == "auto" else ()
+        taken = {int(c): int(nearest[c]) for c in likely}
+        return {c: other for c, other in taken.items() if taken.get(other) == c}
 
     @cached_property
     def _calibrator(self) -> Calibrator:
-        count, found = len(self.classes), [np.empty((0, 3))]
-        folds = min(count, 8 if count <= 32 else 4) * (count > 1)
-        for fold in range(folds):
-            rest = [members for c, members in enumerate(self.classes) if c % folds != fold]
-            sets = [members[0] for members in self.classes[fold::folds]]
-            probes = [part for s in sets for part in (s, s[len(s) // 2 :], s[:1])]
-            distances = self._fit(self.metric, rest).match(probes, len(rest))
-            found.append(distances.amin(1).view(-1, 3).cpu().numpy())
-        prior = self.prior if self.metric == "auto" else None
-        return Calibrator(np.concatenate(found), classes=count * (count > 1), prior=prior)
+        found, prior = self._trials[0], self.prior if self.metric == "auto" else None
+        kept = np.delete(found, list(self.suspects), axis=0)
+        return Calibrator(kept, classes=len(found), prior=prior)
 
     @cached_property
     def _genuine(self) -> Array:
