@@ -154,7 +154,7 @@ class Cohort:
 
     @cached_property
     def _trials(self) -> tuple[Array, Array]:
-        """Each class's distances as an impostor of three sizes, and the class that it is nearest."""
+        """Each class's distances as an impostor of three sizes, and its nearest class."""
         count = len(self.classes) * (len(self.classes) > 1)
         found, nearest = np.empty((count, 3)), np.empty(count, int)
         for fold in range(folds := min(count, 8 if count <= 32 else 4)):
