@@ -21,7 +21,7 @@ from ..sets import Array
 
 # %% ../../nbs/gallery/06b_promise.ipynb #2adcc1a8
 DEFAULT_FALSE_ACCEPTS = 0.01
-_MORE_MISSES = "Another day or camera brings far more; enrolling several sets a label shows that."
+_MORE_MISSES = "Expect more misses, often far more, from another day or camera."
 TOO_FEW = (
     f"Nothing supports a threshold, so no match is claimed. Enrol {MIN_CLASSES} or more labels, "
     "give strangers' sets to `calibrate` (dcscr calibrate GALLERY DATA), or set your own "
@@ -116,7 +116,8 @@ class Promise(NamedTuple):
         if misses is None:
             return Expectation(threshold, rate, None, f"{words}. The misses cannot be estimated.")
         words += (
-            f", and at least {misses:.0%} misses, judged by {len(trials.genuine)} held-out parts"
+            f", and {misses:.0%} misses on probes like the enrolled sets, judged by "
+            f"{len(trials.genuine)} held-out parts of them"
         )
         return Expectation(threshold, rate, misses, f"{words}. {_MORE_MISSES}")
 
