@@ -108,8 +108,7 @@ class Scorer:
 
     def measure(self, probes: Sequence[Tensor], classes: Described | None = None) -> Measured:
         """Compare probes with the fitted classes, or each with its own row of `classes`."""
-        if classes is None:
-            self._described = classes = self._described or self._describe(self.classes).take(None)
+        classes = classes or self._all_described().take(None)
         with torch.autocast(self.device.type, enabled=False):
             described = self.spaces.describe(probes, PROBE_FRAMES)
             terms = compare(described, classes)
@@ -118,6 +117,9 @@ class Scorer:
     def distances(self, probes: Sequence[Tensor]) -> Tensor:
         """Return minus the log-probability that each probe is of each class, (P, classes)."""
         if len(self.classes) > ALL_SCORED:
+            # Where the shortlists would overlap much, each class is described only once.
+            if len(self.classes) <= min(_SHORTLIST * len(probes), 8 * ALL_SCORED):
+                self._all_described()
             scores = self._batched(probes, self._shortlisted, _SHORTLIST, wide=True)
         else:
             scores = self._batched(probes, lambda xs, _: self._scores(self.measure(xs)))
@@ -155,6 +157,10 @@ class Scorer:
 
         return _as_distances(self._batched([*xs, *ys], block).view(2, -1).mean(0))
 
+    def _all_described(self) -> Described:
+        self._described = self._described or self._describe(self.classes)
+        return self._described
+
     def _describe(self, classes: Sequence[Tensor]) -> Described:
         with torch.autocast(self.device.type, enabled=False):
             return self.spaces.describe(classes)
@@ -170,8 +176,11 @@ class Scorer:
             self._keys = self.spaces.keys(set_means(self.classes))
         cosines = self.spaces.keys(set_means(probes)) @ self._keys.T
         columns = cosines.topk(_SHORTLIST).indices
-        wanted, places = columns.unique(return_inverse=True)
-        classes = self._describe([self.classes[c] for c in wanted.tolist()]).take(places)
+        if self._described:
+            classes = self._described.take(columns)
+        else:
+            wanted, places = columns.unique(return_inverse=True)
+            classes = self._describe([self.classes[c] for c in wanted.tolist()]).take(places)
         scores = self._scores(self.measure(probes, classes))
         return (scores.amin(1, keepdim=True) - 2 + cosines).scatter(1, columns, scores)
 
