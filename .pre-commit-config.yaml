@@ -13,4 +13,4 @@ repos:
         entry: .venv/bin/python .ci/check.py export layers
         language: system
         pass_filenames: false
-        files: ^(nbs/|dcscr_nb/|docs/|README\.md)
+        files: ^(nbs/|tests/|benchmarks/|dcscr_nb/|docs/|README\.md)

@@ -1,8 +1,8 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
-WEIGHTS := nbs/results/13_weights.ipynb
-RESULTS := $(filter-out $(WEIGHTS),$(wildcard nbs/results/*.ipynb)) nbs/cluster/06_sizing.ipynb
+WEIGHTS := benchmarks/weights.ipynb
+RESULTS := $(wildcard nbs/*/*results.ipynb nbs/*/*performance.ipynb) benchmarks/cluster_sizing.ipynb
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test lab docs export outputs results weights
@@ -21,13 +21,13 @@ docs: $(INSTALLED)  ## Build the site in _docs from the stored outputs, and chec
 
 export: $(INSTALLED)  ## Format and clean the notebooks; write the package and the README from them.
 	$(BIN)/ruff format -q .
-	$(BIN)/nbdev_clean
+	for folder in nbs tests benchmarks; do $(BIN)/nbdev_clean --fname $$folder; done
 	find dcscr_nb -name '*.py' -delete
 	$(BIN)/nbdev_export
 	$(BIN)/python docs/readme.py
 
-outputs: export  ## Refresh the stored outputs, apart from nbs/results.
-	$(BIN)/python .ci/refresh.py $(filter-out nbs/results/%,$(wildcard nbs/*.ipynb nbs/*/*.ipynb))
+outputs: export  ## Refresh the stored outputs, apart from the pages of results.
+	$(BIN)/python .ci/refresh.py $(filter-out $(RESULTS),$(wildcard nbs/*.ipynb nbs/*/*.ipynb))
 	$(BIN)/python docs/readme.py
 
 results: export  ## Rerun the long experiments. Needs DCSCR_DATA; PAGES picks some of them.
@@ -36,7 +36,8 @@ results: export  ## Rerun the long experiments. Needs DCSCR_DATA; PAGES picks so
 weights: export  ## Learn the default scorer's weights anew. Needs DCSCR_DATA.
 	$(BIN)/python .ci/refresh.py --slow $(WEIGHTS)
 
+# This mode of install puts the checkout on the path, so notebooks can import tests and benchmarks.
 .venv/installed: settings.ini setup.py
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[faces,dask,lab,dev]"
+	$(BIN)/python -m pip install --quiet --editable ".[faces,dask,lab,dev]" -C editable_mode=compat
 	touch $@

@@ -13,12 +13,12 @@ from functools import partial
 from pathlib import Path
 
 from joblib import cpu_count
-from tools import BIN, MAKE, ROOT, CheckError, find_chromium, notebooks, run, snapshot
+from tools import BIN, FOLDERS, MAKE, ROOT, CheckError, find_chromium, notebooks, run, snapshot
 
 # These start first, so that no core is left alone with a long check at the end.
 LONG = (
     *("site", "readme", "package", "widgets", "types"),
-    *("nbs/commands", "nbs/gallery", "nbs/cluster", "nbs/tutorials", "nbs/models", "nbs/nn"),
+    *("nbs/appendix", "tests", "nbs/5", "nbs/6", "nbs/0", "nbs/9"),
 )
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
@@ -32,7 +32,7 @@ def sources(root: Path) -> dict[Path, bytes]:
 
 def check_export(scratch: Path) -> None:
     """Export a copy of the notebooks, which must give the files that are here."""
-    for folder in ("nbs", "docs"):
+    for folder in (*FOLDERS, "docs"):
         shutil.copytree(folder, scratch / folder, ignore=shutil.ignore_patterns(".*", "*.png"))
     for file in ("settings.ini", "pyproject.toml"):
         shutil.copy(file, scratch)
@@ -129,7 +129,7 @@ def main(scratch: Path) -> int:
             left_out.append(f"the check '{name}', as {tool} is not installed")
     if data := os.environ.get("DCSCR_DATA"):
         os.environ["DCSCR_DATA"] = str(Path(data).resolve())
-    elif any(name.startswith("nbs/") for name in names):
+    elif any(name.endswith(".ipynb") for name in names):
         left_out.append("the cells that need real data, as DCSCR_DATA is not set")
 
     os.environ.update(ONE_THREAD, DCSCR_CACHE=str(scratch / "cache"))

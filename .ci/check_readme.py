@@ -11,8 +11,8 @@ from PIL import Image
 from tools import MAKE, readme_blocks, run
 
 from dcscr_nb.io.pairs import draw_pairs
-from dcscr_nb.io.toy_faces import toy_face_model, toy_frame
 from dcscr_nb.testing import digit_sets, run_command, write_video
+from tests.toy_faces import toy_face_model, toy_frame
 
 # Each of these is what another check runs, or the run of all checks itself.
 ELSEWHERE = ("make test", "make lab", "make docs", "pip install ")

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+FOLDERS = "nbs", "tests", "benchmarks"
 BIN = Path(sys.executable).parent
 # This calls the project's targets from any folder, with the environment that is running.
 MAKE = ["make", "--silent", f"--file={ROOT / 'Makefile'}", f"BIN={BIN}", "INSTALLED="]
@@ -29,7 +30,7 @@ def run(*command: str | Path, cwd: Path | None = None, **environment: str) -> st
 
 def notebooks(root: Path = ROOT) -> list[Path]:
     """Return the notebooks' paths from `root`, in order."""
-    paths = (path.relative_to(root) for path in root.glob("nbs/**/*.ipynb"))
+    paths = (p.relative_to(root) for name in FOLDERS for p in root.glob(f"{name}/**/*.ipynb"))
     return sorted(path for path in paths if "/." not in path.as_posix())
 
 

@@ -17,22 +17,19 @@ from nbdev.processors import clean_magics, hide_, strip_ansi
 from reference import api_reference, command_reference
 
 STAGE, SITE = Path("_proc"), Path("_docs")
-# The sidebar, in reading order. Within a pattern, the files' names give the order.
+# The sidebar's name for each folder of nbs. The names of folders and files give the order.
 PARTS = {
-    "Tutorials": ["tutorials/*", "90_demo*"],
-    "Sets and files": ["0*", "io/*"],
-    "CSCR": ["solvers/*"],
-    "Networks": ["nn/*"],
-    "Other metrics": ["metrics/*"],
-    "The default scorer": ["scoring/*"],
-    "Classifiers and verifiers": ["models/*"],
-    "Several machines": ["cluster/*"],
-    "The gallery": ["gallery/*"],
-    "Evaluation": ["evaluation/*"],
-    "Pictures and reports": ["viz/*"],
-    "The benchmark": ["bench/*"],
-    "Results": ["results/*"],
-    "Commands and public names": ["commands/*", "9[1-9]*"],
+    "0_tutorials": "Tutorials",
+    "1_data": "1. Data",
+    "2_features": "2. Features",
+    "3_cscr": "3. The CSCR distance",
+    "4_scoring": "4. Scoring",
+    "5_dcscr": "5. DCSCR",
+    "6_mildis": "6. MILDIS",
+    "7_baselines": "7. Baselines",
+    "8_gallery": "8. The gallery",
+    "9_evaluation": "9. Evaluation",
+    "appendix": "Appendix",
 }
 TEXTS = ["data/README.md", "CONTRIBUTING.md", "CHANGELOG.md"]
 
@@ -103,12 +100,7 @@ def stage_notebook(path: Path) -> None:
 def stage() -> None:
     """Put every page, and the sidebar that lists them, in _proc."""
     shutil.rmtree(STAGE, ignore_errors=True)
-    parts = {
-        title: [
-            path for pattern in patterns for path in sorted(Path("nbs").glob(f"{pattern}.ipynb"))
-        ]
-        for title, patterns in PARTS.items()
-    }
+    parts = {title: sorted(Path("nbs", name).glob("*.ipynb")) for name, title in PARTS.items()}
     listed = [path for paths in parts.values() for path in paths]
     every = {*Path("nbs").glob("[!.]*/*.ipynb"), *Path("nbs").glob("*.ipynb")}
     if lost := every - {*listed, Path("nbs/index.ipynb")}:
