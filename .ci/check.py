@@ -32,7 +32,7 @@ def sources(root: Path) -> dict[Path, bytes]:
 
 def check_export(scratch: Path) -> None:
     """Export a copy of the notebooks, which must give the files that are here."""
-    for folder in (*FOLDERS, "docs"):
+    for folder in FOLDERS:
         shutil.copytree(folder, scratch / folder, ignore=shutil.ignore_patterns(".*", "*.png"))
     for file in ("settings.ini", "pyproject.toml"):
         shutil.copy(file, scratch)
@@ -71,6 +71,12 @@ def check_notebook(path: Path, scratch: Path) -> None:
         raise CheckError(f"{ran} of {expected} real-data cells ran")
 
 
+def runnable() -> list[Path]:
+    """Return the notebooks, without the tutorials that a page of tests runs with `%run`."""
+    tests = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/*.ipynb"))
+    return [path for path in notebooks() if f"%run ../{path.as_posix()}" not in tests]
+
+
 def all_checks(scratch: Path) -> dict[str, Callable[[], object]]:
     """Return every check by its name."""
     return {
@@ -80,12 +86,11 @@ def all_checks(scratch: Path) -> dict[str, Callable[[], object]]:
         "layers": partial(run, "lint-imports", "--no-cache"),
         "export": partial(check_export, scratch / "export"),
         "hooks": partial(check_hooks, scratch / "hooks"),
-        "site": partial(run, *MAKE, "docs"),
         **{
             name: partial(run, sys.executable, f".ci/check_{name}.py")
-            for name in ("imports", "package", "readme", "widgets")
+            for name in ("imports", "package", "readme", "site", "widgets")
         },
-        **{path.as_posix(): partial(check_notebook, path, scratch) for path in notebooks()},
+        **{path.as_posix(): partial(check_notebook, path, scratch) for path in runnable()},
     }
 
 
@@ -120,6 +125,7 @@ def main(scratch: Path) -> int:
     left_out = []
     for name, tool, found in [
         ("site", "Quarto", shutil.which("quarto")),
+        ("site", "Chromium", find_chromium()),
         ("widgets", "Chromium", find_chromium()),
     ]:
         if name in names and not found:

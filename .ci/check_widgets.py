@@ -23,6 +23,7 @@ from IPython.core.inputtransformer2 import TransformerManager
 from playwright.sync_api import Locator, Page, expect, sync_playwright
 from tools import MAKE, ROOT, find_chromium, notebooks
 
+HIDDEN = {"export", "exporti", "hide"}
 PATIENCE = 300  # Seconds. Only a failure waits this long.
 # No news feed, update check or extension index: the test talks to 127.0.0.1 alone.
 CONFIG = {
@@ -76,23 +77,19 @@ def widget_names(code: list[ast.Module], known: set[str]) -> set[str]:
 
 
 def widget_notebooks() -> dict[Path, nbformat.NotebookNode]:
-    """Return each notebook that uses a widget, cut after the last cell that shows one."""
+    """Return each chapter that shows a widget, without its slow and real-data cells."""
     package = [ast.parse(path.read_bytes()) for path in ROOT.glob("dcscr_nb/**/*.py")]
     exported, found = widget_names(package, {"ipywidgets"}), {}
-    for path in notebooks():
+    for path in (path for path in notebooks() if path.parts[0] == "nbs"):
         notebook = nbformat.read(ROOT / path, as_version=4)
         cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
         cells = [cell for cell in cells if not flags(cell) & {"slow", "realdata"}]
         code = [ast.parse(TransformerManager().transform_cell(cell.source)) for cell in cells]
         known = widget_names(code, exported)
-        ends = [
-            number
-            for number, (cell, tree) in enumerate(zip(cells, code, strict=True), start=1)
-            if names(tree) & known and not flags(cell) & {"export", "hide"}
-        ]
-        if ends:
-            done = nbformat.v4.new_code_cell("print('all', 'cells', 'ran')")
-            notebook.cells = [*cells[: ends[-1]], done]
+        shown = (tree for c, tree in zip(cells, code, strict=True) if not flags(c) & HIDDEN)
+        if any(names(tree) & known for tree in shown):
+            first, last = map(nbformat.v4.new_code_cell, (WATCH, DONE))
+            notebook.cells = [first, *cells, last]
             found[path] = notebook
     return found
 
@@ -165,6 +162,43 @@ def move(control: Locator) -> None:
         control.click()
 
 
+# Notes every control that the page's own cells move, which would contradict the text around it.
+WATCH = """
+import ipywidgets
+
+_shown, _format = [], get_ipython().display_formatter.format
+
+
+def _leaves(widget):
+    return [leaf for child in getattr(widget, "children", ()) for leaf in _leaves(child)] or [widget]
+
+
+def _noting(item, *args, **kwargs):
+    if isinstance(item, ipywidgets.Widget):
+        _shown.extend((w, w.value) for w in _leaves(item) if hasattr(w, "disabled"))
+    return _format(item, *args, **kwargs)
+
+
+get_ipython().display_formatter.format = _noting
+"""
+DONE = """
+assert _shown and all(w.value == value for w, value in _shown), "a cell moved a reader's control"
+print("all", "cells", "ran")
+"""
+
+
+def save_and_reload(page: Page, file: Path) -> None:
+    """Save a notebook that has been run. Its outputs stay as stored, and show after a reload."""
+    before, stamp = nbformat.read(file, as_version=4), file.stat().st_mtime_ns
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    after = nbformat.read(file, as_version=4)
+    assert file.stat().st_mtime_ns > stamp, "the notebook was not saved"
+    assert [c.outputs for c in after.cells] == [c.outputs for c in before.cells]
+    page.reload()
+    expect(page.locator(".jp-OutputArea-output img").first).to_be_attached()
+    assert_no_traceback(page)
+
+
 def drive(page: Page, path: Path, screenshots: Path | None) -> None:
     """Run the open notebook, and move each control of its widgets."""
     expect(page.get_by_text("| Idle")).to_be_visible()
@@ -208,6 +242,7 @@ def main(folder: Path, screenshots: Path | None) -> None:
             where = f"lab/workspaces/{path.stem}/tree/{path.as_posix()}"
             page.goto(f"{server['url']}{where}?token={server['token']}")
             drive(page, path, screenshots)
+            save_and_reload(page, folder / path)
             page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
             page.close()
 

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = "nbs", "tests", "benchmarks"
+FOLDERS = "nbs", "tests", "benchmarks", "docs"
 BIN = Path(sys.executable).parent
 # This calls the project's targets from any folder, with the environment that is running.
 MAKE = ["make", "--silent", f"--file={ROOT / 'Makefile'}", f"BIN={BIN}", "INSTALLED="]
@@ -51,6 +51,6 @@ def snapshot(folder: Path) -> Path:
 
 
 def readme_blocks() -> list[tuple[str, str]]:
-    """Return the language and the text of each fenced block in the README."""
-    readme = (ROOT / "README.md").read_text("utf-8")
+    """Return the language and the text of each fenced block in the README, or in $README."""
+    readme = Path(os.environ.get("README", ROOT / "README.md")).read_text("utf-8")
     return re.findall(r"^```(\w*)\n(.*?)^```$", readme, re.MULTILINE | re.DOTALL)

@@ -3,6 +3,7 @@
 The site has the repository's layout, so a link that works in JupyterLab works there too.
 """
 
+import json
 import re
 import shutil
 import subprocess
@@ -10,10 +11,11 @@ import sys
 from pathlib import Path
 
 import yaml
-from execnb.nbio import NbCell, write_nb
+from execnb.nbio import NbCell, dict2nb, write_nb
 from links import faults
 from nbdev.process import NBProcessor
 from nbdev.processors import clean_magics, hide_, strip_ansi
+from outputs import restore
 from reference import api_reference, command_reference
 
 STAGE, SITE = Path("_proc"), Path("_docs")
@@ -43,7 +45,7 @@ def show_source(cell: NbCell) -> None:
         cell.clear()
         cell.update(cell_type="markdown", metadata={})
         cell["source"] = f"The code with a blue edge is the module `{module}`."
-    elif "export" in cell.directives_:
+    elif cell.directives_.keys() & {"export", "exporti"}:
         cell.source = f"#| classes: exported\n{cell.source}"
         if all(type(node).__name__.startswith(("Import", "If")) for node in cell.parsed_()):
             cell.source = f"#| code-fold: true\n#| code-summary: Imports\n{cell.source}"
@@ -56,8 +58,9 @@ def fold_experiments(cell: NbCell) -> None:
 
 
 def mend_rendering(cell: NbCell) -> None:
-    """Avoid two faults of the rendering, in brackets and in tables."""
+    """Avoid three faults of the rendering: in equations' numbers, in brackets and in tables."""
     if cell.cell_type == "markdown":
+        cell.source = re.sub(r"\\tag\{([^}]*)\}", r"\\qquad\\text{(\1)}", cell.source)
         # As MathML, a bracket of fixed size shrinks under an exponent. A stretching one does not.
         cell.source = re.sub(r"\\[bB]igg?l?(?=[(\[])", r"\\left", cell.source)
         cell.source = re.sub(r"\\[bB]igg?r?(?=[)\]])", r"\\right", cell.source)
@@ -91,7 +94,8 @@ def stage_notebook(path: Path) -> None:
         show_source,
         fold_experiments,
     ]
-    notebook = NBProcessor(path, steps, process=True).nb
+    restore(content := json.loads(path.read_bytes()), path)
+    notebook = NBProcessor(nb=dict2nb(content), procs=steps, process=True).nb
     notebook.cells[0].source = with_front_matter(notebook.cells[0].source)
     (STAGE / path).parent.mkdir(parents=True, exist_ok=True)
     write_nb(notebook, STAGE / path)
@@ -114,7 +118,9 @@ def stage() -> None:
         (STAGE / name).write_text(with_front_matter(text), "utf-8")
     for name in ("docs/_quarto.yml", "docs/styles.css", "LICENSE", "CITATION.cff"):
         shutil.copy(name, STAGE)
-    shutil.copytree("docs", STAGE / "docs", ignore=shutil.ignore_patterns("*.py*", "_*", "*.css"))
+    shutil.copytree(
+        "docs", STAGE / "docs", ignore=shutil.ignore_patterns("*.py*", "_*", "*.css", "*.ipynb")
+    )
 
     sections = {
         title: [path.as_posix() for path in paths] for title, paths in parts.items() if paths

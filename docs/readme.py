@@ -10,9 +10,10 @@ from execnb.nbio import NbCell
 from nbdev.process import NBProcessor
 
 
-def _parts(cell: NbCell) -> Iterator[str]:
+def cell_parts(cell: NbCell) -> Iterator[str]:
+    """Yield a cell and its outputs as Markdown, for a page at the top of the repository."""
     if cell.cell_type == "markdown":
-        # Links move from nbs/ to the top of the repository.
+        # Links move up one folder, to the top of the repository.
         link = r"(?<=\]\()(?!#|\w+:)[^)]+"
         text = re.sub(link, lambda found: posixpath.normpath(f"nbs/{found[0]}"), cell.source)
         yield text.replace("~~~", "```")  # Tildes keep jupytext from taking a block for a cell.
@@ -33,6 +34,6 @@ def _parts(cell: NbCell) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    parts = [part for cell in NBProcessor("nbs/index.ipynb").nb.cells for part in _parts(cell)]
+    parts = [part for cell in NBProcessor("nbs/index.ipynb").nb.cells for part in cell_parts(cell)]
     parts.append("<!-- `make export` writes this file from nbs/index.ipynb. -->\n")
     Path("README.md").write_text("\n\n".join(parts), "utf-8")
