@@ -170,7 +170,8 @@ _shown, _format = [], get_ipython().display_formatter.format
 
 
 def _leaves(widget):
-    return [leaf for child in getattr(widget, "children", ()) for leaf in _leaves(child)] or [widget]
+    children = getattr(widget, "children", ())
+    return [leaf for child in children for leaf in _leaves(child)] or [widget]
 
 
 def _noting(item, *args, **kwargs):
