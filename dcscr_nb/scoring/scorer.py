@@ -20,7 +20,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ..fast.blocks import batch_values, by_length
-from .table import Metric, find_paired, gallery_method
+from .table import Metric, find_method
 from dcscr_nb.scoring.terms import (
     CLASS_FRAMES,
     PROBE_FRAMES,
@@ -298,7 +298,7 @@ class MetricScorer:
 
     def fit(self, sets: Sequence[Tensor], labels: Array) -> Self:
         """Fit the whitening, and then the metric."""
-        self.method = gallery_method(self.metric, self.device, **self.parameters)
+        self.method = find_method(self.metric).classifier(self.device, **self.parameters)
         if self.whitening:
             self.whitening.fit(sets, labels)
         self.method.fit(self._seen(sets), labels)
@@ -321,7 +321,7 @@ class MetricScorer:
 
     def pairs(self, xs: Sequence[Tensor], ys: Sequence[Tensor]) -> Tensor:
         """Return the distance between each of `xs` and its partner in `ys`."""
-        paired = find_paired(self.metric)
+        paired = find_method(self.metric, "verify").pairs
         return paired(self._seen(xs), self._seen(ys), self.device, **self.parameters)
 
     def _seen(self, sets: Sequence[Tensor]) -> Sequence[Tensor]:
@@ -340,13 +340,14 @@ def make_scorer(
     whiten: bool | None = None,
     shrinkage: float | None = None,
     parameters: dict[str, Any] | None = None,
+    profile: Profile | None = None,
 ) -> Scorer | MetricScorer:
     """Return the scorer for the arguments of `SetClassifier`, not yet fitted."""
-    if metric != "auto":
+    if find_method(metric).compute:
         whitening = Whitening(1 if shrinkage is None else shrinkage) if whiten else None
         return MetricScorer(device, metric, whitening, parameters)
     if parameters:
         raise ValueError(f"auto takes no metric_params; for {parameters}, name a metric like cscr")
     if whiten is False:
-        return Scorer(device, shrinkage=1e12)
-    return Scorer(device, SHRINKAGE if shrinkage is None else shrinkage)
+        return Scorer(device, 1e12, profile)
+    return Scorer(device, SHRINKAGE if shrinkage is None else shrinkage, profile)

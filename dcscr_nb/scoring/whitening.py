@@ -20,7 +20,7 @@ from torch import Tensor
 
 from ..checks import check_positive
 from ..fast.blocks import batch_rows, by_length, in_blocks
-from .distances import NearestSet, squared_products
+from .distances import Mirrored, NearestSet, squared_products
 from ..sets import Array, Features, as_labels, as_sets, common_dtype, exact_dtype, pad, unit
 from ..solvers.problem import STILL
 
@@ -178,8 +178,8 @@ def overlap(
         shared = squared_products(left[0], right[0])
         return (1 - shared / left[1][:, None] / right[1]).clamp(min=0)
 
-    dim = gallery[0].shape[1]
-    return in_blocks(probes, gallery, prepare, score, device, max_rows=dim, symmetric=True)
+    dim, half = gallery[0].shape[1], type(probes) is Mirrored
+    return in_blocks(probes, gallery, prepare, score, device, max_rows=dim, symmetric=half)
 
 # %% ../../nbs/4_scoring/02_whitening.ipynb #e85156ee
 class WhitenedOverlap(NearestSet):
