@@ -15,6 +15,7 @@ import seaborn as sns
 import torch
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
+from matplotlib.patches import Rectangle
 
 from ..dcscr.gflm import NonLocal, positions
 from ..evaluation.protocols import Result
@@ -132,8 +133,19 @@ def plot_attention(figure: FigureBase, network: Backbone, pictures: Sequence[Pic
     figure.colorbar(drawn, ax=axes, label="attention received")
 
 # %% ../../nbs/9_evaluation/06_plots.ipynb #4915feb0
-def plot_grid(ax: Axes, grid: pd.DataFrame) -> None:
-    """Draw accuracies, given as fractions over two settings, as a heat map."""
-    sns.heatmap(100 * grid, annot=True, fmt=".1f", cmap="viridis", cbar=False, ax=ax)
+def plot_grid(
+    ax: Axes, grid: pd.DataFrame, marked: tuple[Any, Any] | None = None, span: float = 10
+) -> None:
+    """Draw accuracies, given as fractions over two settings, as a heat map.
+
+    The colours cover at least `span` points below the best. `marked` is the row's and the
+    column's label of a cell to frame, if the grid has it.
+    """
+    percent = 100 * grid
+    low = min(percent.min(axis=None), percent.max(axis=None) - span)
+    sns.heatmap(percent, vmin=low, annot=True, fmt=".1f", cmap="viridis", cbar=False, ax=ax)
+    if marked and marked[0] in grid.index and marked[1] in grid.columns:
+        corner = grid.columns.get_loc(marked[1]), grid.index.get_loc(marked[0])
+        ax.add_patch(Rectangle(corner, 1, 1, fill=False, color=RED, linewidth=3, clip_on=False))
     ax.set_title("accuracy (%)", fontsize=10)
     ax.tick_params(axis="y", rotation=0)
