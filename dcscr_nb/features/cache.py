@@ -27,6 +27,7 @@ from tqdm.auto import tqdm
 from ..checks import check_choice
 from .backbone import Backbone, weights_hash
 from ..io.folders import staged
+from ..io.frames import Member, file_of
 from ..io.images import Crop
 from ..sets import Array
 
@@ -119,15 +120,17 @@ class FeatureCache:
     def __init__(self, folder: Path, recipe: str) -> None:
         self.folder = folder / recipe[:32]
 
-    def entry(self, files: Sequence[object]) -> Path | None:
+    def entry(self, files: Sequence[Member]) -> Path | None:
         """Return where the result for these files is or would be; None for images in memory."""
         digest = hashlib.sha256()
         for member in files:
-            path = member.path if isinstance(member, Crop) else member
-            if not isinstance(path, Path):
+            if (path := file_of(member)) is None:
                 return None
-            with path.open("rb", buffering=0) as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
+            try:
+                with path.open("rb", buffering=0) as file:
+                    digest.update(hashlib.file_digest(file, "sha256").digest())
+            except OSError:  # The reader will meet this too, and blame the right set.
+                return None
             if isinstance(member, Crop):
                 digest.update(repr((member.box, member.zoom)).encode())
         return self.folder / digest.hexdigest()
@@ -140,7 +143,7 @@ class FeatureCache:
         except (OSError, ValueError, EOFError, zipfile.BadZipFile):
             return None
 
-    def store(self, entry: Path, files: Sequence[object], arrays: Mapping[str, Any]) -> None:
+    def store(self, entry: Path, files: Sequence[Member], arrays: Mapping[str, Any]) -> None:
         """Keep arrays as an entry."""
 
         def save(draft: Path) -> None:
@@ -149,7 +152,7 @@ class FeatureCache:
 
         self.write(entry, files, save)
 
-    def write(self, entry: Path, files: Sequence[object], save: Callable[[Path], None]) -> bool:
+    def write(self, entry: Path, files: Sequence[Member], save: Callable[[Path], None]) -> bool:
         """Let `save` make an entry, unless its files have changed. Return whether it is kept."""
         try:
             if self.entry(files) != entry or not can_write(self.folder):
