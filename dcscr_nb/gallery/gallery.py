@@ -19,13 +19,11 @@ import torch
 from torch import nn
 
 from ..checks import check_positive, check_share
-from ..cluster import ClusterIndex
-from ..fast.search import SetIndex
 from ..features.backbone import Size
 from ..features.encoder import absolute
 from .cohort import Cohort
-from .promise import DEFAULT_FALSE_ACCEPTS, Expectation, Promise, remarks
-from .roster import Answer, Roster, Verdict, one_face_a_name
+from .threshold import DEFAULT_FALSE_ACCEPTS, Expectation, Promise, remarks
+from .search import Answer, KeyIndex, Roster, Verdict, one_face_a_name
 from .sources import Source, as_list, describe, name_of, shipped
 from .store import Entry, Store, is_unused, label_key
 from ..io.scenes import NO_FACE_ADVICE, Scene, Subject
@@ -209,9 +207,7 @@ class Gallery:
         metric = self._metric or self._store.fact("metric") or "auto"
         profile, _ = shipped(self._source.name, self._source.settings.get("faces"))
         cohort = partial(Cohort, metric=metric, profile=profile, device=self._device)
-        index = (
-            partial(ClusterIndex, self._client) if self._client else partial(SetIndex, self._device)
-        )
+        index = self._client.index if self._client else partial(KeyIndex, self._device)
         return Roster(self._store, cohort, index)
 
     def _has_files_metric(self) -> bool:

@@ -15,7 +15,6 @@ from typing import Any
 
 import torch
 
-from ..cluster import ClusterEncoder
 from ..features.encoder import Encoder, naming_sets, portable
 from ..features.faces import SFACE_COSINE
 from ..io.folders import FeatureFiles, read_encoding, read_features
@@ -157,7 +156,7 @@ class Source:
                 count = 1
 
     def _observe(self, sets: Any, names: Any, *times: float | None) -> Iterator[Scene]:
-        encoder = ClusterEncoder(self._encoder, self._client) if self._client else self._encoder
+        encoder = self._client.encoder(self._encoder) if self._client else self._encoder
         with naming_sets(names.__getitem__):
             yield from encoder.observe(sets, *times)
 

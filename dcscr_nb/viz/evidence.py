@@ -14,7 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..checks import printable
-from ..gallery.roster import Answer, Finding
+from ..gallery.search import Answer, Finding
 from ..io.scenes import Shot, read_shot
 
 # %% ../../nbs/8_gallery/07_evidence.ipynb #4b860004
