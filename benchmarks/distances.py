@@ -1,73 +1,37 @@
 """Trials of one pair, all pairs, YouTube Faces' pairs, every metric and every classifier."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from scipy.special import ndtri
 
-from benchmarks.runner import Job, Rival, Setup, Trial, race
-from dcscr_nb import testing as references
+from benchmarks.rivals import batched_kkt, osqp_solve
+from benchmarks.runner import Setup, Trial
+from dcscr_nb import bench
+from dcscr_nb.bench import Rival, looped, numpy_admm, numpy_kkt, on_device, product_floor
 from dcscr_nb.io.folders import write_features
 from dcscr_nb.io.pairs import draw_pairs
 from dcscr_nb.scoring.estimators import SetClassifier, SetVerifier
-from dcscr_nb.scoring.table import GALLERY_METHODS, METRICS, pairwise_distances
+from dcscr_nb.scoring.table import METHODS, method_names, pairwise_distances
 from dcscr_nb.sets import Array
-from dcscr_nb.solvers.exact import cscr
-from dcscr_nb.testing import random_sets
-
-_LOOPS: dict[str, tuple[Callable[..., float], float]] = {
-    "NumPy KKT": (lambda *pair: references.kkt_solve(*pair)[0], 1e-4),
-    "NumPy ADMM": (references.numpy_admm, 1e-2),
-    "OSQP": (lambda *pair: partial(references.osqp_solve, tol=1e-6)(*pair)[0], 1e-2),
-}
-
-
-def _loop(name: str, probes: Sequence[Array], gallery: Sequence[Array]) -> Rival:
-    """Return a solver that goes pair by pair through a corner of the matrix."""
-    (solve, tolerance), corner = _LOOPS[name], 6 if len(probes[0]) < 200 else 1
-    left, right = (
-        [(X, references.scale_free_lambda(X)) for X in sets[:corner]] for sets in (probes, gallery)
-    )
-    share = len(left) * len(right) / (len(probes) * len(gallery))
-    return Rival(
-        lambda: [[solve(X, Y, 1, a, b) for Y, b in right] for X, a in left], share, tolerance
-    )
-
-
-def _placed(sets: Sequence[Array], device: str) -> list[Any]:
-    return [s if device == "cpu" else torch.from_numpy(s).to(device) for s in sets]
+from dcscr_nb.testing import kkt_distances, random_sets
 
 
 def one_pair(frames: int, setup: Setup) -> Iterator[Trial]:
     """Call `cscr` once with each solver, on 512-d sets."""
-    X, Y = random_sets([frames] * 2, 512)
-    placed = _placed([X, Y], setup.device)
-
-    def ours(solver: str) -> Any:
-        return cscr(*placed, solver=solver).distance.reshape(1, 1)
-
-    kkt, loop = ({name: _loop(name, [X], [Y])} for name in ("NumPy KKT", "NumPy ADMM"))
-    targets = {"NumPy KKT": 2.5} if (frames, setup.device) == (40, "cpu") else {}
-    yield Trial("cscr", partial(ours, "exact"), kkt, targets, tolerance=1e-4)
-    yield Trial("cscr, by ADMM", partial(ours, "admm"), loop, tolerance=1e-4)
+    for trial in bench.one_pair(frames, setup.device):
+        has_target = (trial.name, frames, setup.device) == ("cscr", 40, "cpu")
+        targets = {"NumPy KKT": 2.5} if has_target else {}
+        yield Trial(trial.name, trial.job, trial.rivals, targets, tolerance=1e-4)
 
 
-def product_floor(probes: Sequence[Array], gallery: Sequence[Array], device: str) -> Rival:
-    """Return the product of all frames, or of as many probe frames as fill 128 MB."""
-    every, B = np.vstack(probes), np.vstack(gallery)
-    A = every[: max(1, 2**25 // len(B))]
-    left, right = (torch.from_numpy(frames).to(device) for frames in (A, B))
-    product = left.new_zeros(len(A), len(B))
-    ways: dict[str, Job] = {"torch": lambda: torch.mm(left, right.T, out=product)}
-    if device == "cpu":
-        ways["numpy"] = lambda: np.matmul(A, B.T, out=product.numpy())
-    times = race(ways, 1, device)
-    return Rival(ways[min(times, key=lambda way: times[way][0])], len(A) / len(every))
+def _osqp_distance(*problem: object) -> float:
+    return osqp_solve(*problem, tol=1e-6)[0]
 
 
 def all_pairs_trial(name: str, probes: list[Array], gallery: list[Array], device: str) -> Trial:
@@ -82,13 +46,15 @@ def all_pairs_trial(name: str, probes: list[Array], gallery: list[Array], device
             max(1, (2**25 if device == "cpu" else 2**28) // (len(gallery) * lengths[0] ** 2 * 4)),
         )
         stacks = [torch.from_numpy(np.stack(sets)).to(device) for sets in (probes[:rows], gallery)]
-        kkt = partial(references.batched_kkt, stacks[0], stacks[1])
+        kkt = partial(batched_kkt, stacks[0], stacks[1])
         rivals["batched KKT"] = Rival(kkt, rows / len(probes), 1e-2)
     else:
-        even = _placed(random_sets([round(np.mean(lengths))] * len(lengths), dim), device)
+        even = on_device(random_sets([round(np.mean(lengths))] * len(lengths), dim), device)
         rivals["equal sets"] = Rival(partial(ours, even[: len(probes)], even[len(probes) :]))
-    loops = _LOOPS if set(lengths) == {41} else ["NumPy KKT"]
-    rivals |= {loop: _loop(loop, probes, gallery) for loop in loops}
+    rivals["NumPy KKT"] = numpy_kkt(probes, gallery)
+    if set(lengths) == {41}:
+        rivals["NumPy ADMM"] = numpy_admm(probes, gallery)
+        rivals["OSQP"] = looped(_osqp_distance, probes, gallery, error=1e-2)
 
     usual = 32 <= min(lengths) <= max(lengths) <= 64 and dim >= 512
     if device != "cpu":
@@ -100,8 +66,8 @@ def all_pairs_trial(name: str, probes: list[Array], gallery: list[Array], device
     # Fewer frames than these leave too little work to hide the cost of a call.
     enough = pairs >= 30_000 or pairs * min(lengths) ** 2 >= 10**8
     targets = {rival: limit for rival, limit in targets.items() if enough and rival in rivals}
-    job = partial(ours, _placed(probes, device), _placed(gallery, device))
-    return Trial(name, job, rivals, targets, (pairs, "pair"), tolerance=1e-4)
+    job = partial(ours, on_device(probes, device), on_device(gallery, device))
+    return Trial(name, job, rivals, targets, per=(pairs, "pair"), tolerance=1e-4)
 
 
 class Shape(NamedTuple):
@@ -125,8 +91,9 @@ SHAPES = [
 ]
 
 
-def all_pairs(pairs: int, setup: Setup, shape: Shape | None = None) -> Iterator[Trial]:
+def all_pairs(pairs: int, setup: Setup, frames: int = 0, dim: int = 0) -> Iterator[Trial]:
     """Score every probe against every gallery set, in each of the usual shapes or in one."""
+    shape = Shape(frames or 41, frames or 41, dim or 512) if frames or dim else None
     for each in [shape] if shape else SHAPES:
         sets = math.isqrt(pairs)
         sets = sets if shape or each.longest <= 100 else math.ceil(sets * 64 / each.longest)
@@ -134,7 +101,7 @@ def all_pairs(pairs: int, setup: Setup, shape: Shape | None = None) -> Iterator[
         generated = random_sets(lengths, each.dim)
         yield all_pairs_trial(str(each), generated[:sets], generated[sets:], setup.device)
         if not shape and each == Shape(41, 41, 512):
-            alone = partial(pairwise_distances, _placed(generated[:sets], setup.device))
+            alone = partial(pairwise_distances, on_device(generated[:sets], setup.device))
             job, rivals = partial(alone, device=setup.device), {"two lists": [str(each)]}
             yield Trial(f"{each}, one list", job, rivals, per=(sets**2, "pair"), tolerance=1e-4)
 
@@ -143,15 +110,15 @@ def admm(pairs: int, setup: Setup) -> Iterator[Trial]:
     """Score all pairs of 41 × 512 sets by the paper's ADMM."""
     sets = math.isqrt(pairs)
     generated = random_sets([41] * 2 * sets, 512)
-    placed = _placed(generated, setup.device)
+    placed = on_device(generated, setup.device)
     yield Trial(
         "pairwise_distances, by ADMM",
         partial(
             pairwise_distances, placed[:sets], placed[sets:], solver="admm", device=setup.device
         ),
-        {"NumPy ADMM": _loop("NumPy ADMM", generated[:sets], generated[sets:])},
+        {"NumPy ADMM": numpy_admm(generated[:sets], generated[sets:])},
         {"NumPy ADMM": 1 / 100} if setup.device != "cpu" and pairs >= 30_000 else {},
-        (sets**2, "pair"),
+        per=(sets**2, "pair"),
         tolerance=1e-4,
     )
 
@@ -175,7 +142,7 @@ def verification(pairs: int, setup: Setup) -> Iterator[Trial]:
     sample = both[: math.ceil(len(both) / 20)]
 
     def kkt() -> list[float]:
-        return [references.kkt_distances([X], [Y])[0, 0] for X, Y in sample]
+        return [kkt_distances([X], [Y])[0, 0] for X, Y in sample]
 
     yield Trial(
         "SetVerifier.distances",
@@ -204,7 +171,7 @@ def metrics(sets: int, setup: Setup, frames: int = 20, dim: int = 512) -> Iterat
     generated = random_sets([frames] * (sets + min(sets, 20)), dim)
     gallery, probes = generated[:sets], generated[sets:]
     floor = product_floor(probes, gallery, setup.device)
-    for name in METRICS:
+    for name in method_names("compare"):
         job = partial(pairwise_distances, probes, gallery, name, device=setup.device)
         trial = Trial(
             name, job, {"cscr": ["cscr"]}, per=(sets * len(probes), "pair"), tolerance=0.01
@@ -230,5 +197,5 @@ def classifiers(sets: int, setup: Setup, frames: int = 20, dim: int = 512) -> It
     floor = {"floor": product_floor(probes, gallery, setup.device)}
     yield Trial("cscr", partial(both, "cscr"), floor, tolerance=1e-4)
     yield Trial("auto", partial(both, "auto"), {"cscr": ["cscr"]}, tolerance=0.01, by_row=True)
-    for name in GALLERY_METHODS:
+    for name in (name for name, row in METHODS.items() if row.tasks == ("classify",)):
         yield Trial(name, partial(both, name), {"cscr": ["cscr"]}, tolerance=0.05, by_row=True)

@@ -14,7 +14,8 @@ from PIL import Image
 from safetensors.torch import save_file
 from sklearn.datasets import load_sample_image
 
-from benchmarks.runner import Process, Rival, Setup, Trial, dcscr_process
+from benchmarks.runner import Process, Setup, Trial, dcscr_process
+from dcscr_nb.bench import Rival
 from dcscr_nb.features.backbone import IMAGENET_MEAN, IMAGENET_STD
 from dcscr_nb.features.cache import has_bfloat16
 from dcscr_nb.features.encoder import Encoder
@@ -85,7 +86,7 @@ def decoding(frames: int, setup: Setup) -> Iterator[Trial]:
 
     def ours(source: Any) -> Array:
         reader = FrameReader(size, video_frames=None)
-        return np.array([frame.mean() for _, frame in reader.read(list_sets([source]))])
+        return np.array([f.mean() for frames in reader.frames(list_sets([source])) for f in frames])
 
     def shrunk(image: Image.Image) -> float:
         return float(np.asarray(image.convert("RGB").resize(size)).mean())
@@ -151,7 +152,7 @@ def encoding(images: int, setup: Setup, name: str = "resnet50", size: int = 224)
         lambda: encoder.transform([paths])[0],
         loops,
         dict.fromkeys(loops, 1 / 3 if halved else 1 / 1.5) if device == "cpu" else {},
-        per,
+        per=per,
         tolerance=0.15,
         by_row=True,
         note="in bfloat16" if halved else "",

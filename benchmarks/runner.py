@@ -1,60 +1,24 @@
-"""Time one job beside its rivals, watch its memory, and check that all give the same answer."""
+"""Add memory, targets, commands and a check of the GPU to the runner of `dcscr_nb.bench`."""
 
 import ctypes
-import math
 import platform
 import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
-import numpy as np
 import psutil
 import torch
 
-from dcscr_nb.sets import Array
+from dcscr_nb import bench
+from dcscr_nb.bench import LONG, Job, Rival, Timed, compare, duration, race, timed
 from dcscr_nb.testing import run_command
-
-Job: TypeAlias = Callable[[], Any]
-Timed: TypeAlias = tuple[float, Any]
-
-_LONG = 3.0
-
-
-def timed(job: Job, device: str = "cpu") -> Timed:
-    """Return the seconds that one run takes, and its result."""
-    wait = torch.get_device_module(device).synchronize
-    wait(device)
-    start = time.perf_counter()
-    result = job()
-    wait(device)
-    return time.perf_counter() - start, result
-
-
-def race(contenders: Mapping[str, Job], rounds: int, device: str = "cpu") -> dict[str, Timed]:
-    """Return each contender's best time in seconds, and its result."""
-    best: dict[str, Timed] = {}
-    for _ in range(rounds):
-        for name, job in contenders.items():
-            if name in best and best[name][0] >= _LONG:
-                continue
-            # NumPy's and torch's idle threads spin for a while, and would slow each other.
-            time.sleep(0.15)
-            # Short jobs are repeated, since their first run also pays for waking the threads.
-            deadline = time.perf_counter() + 0.1
-            while True:
-                seconds, result = timed(job, device)
-                best[name] = min(seconds, best.get(name, (seconds,))[0]), result
-                if time.perf_counter() >= deadline:
-                    break
-    return best
 
 
 @contextmanager
@@ -120,45 +84,16 @@ def dcscr_process(*arguments: object) -> Job:
     return Process("from dcscr_nb.cli import main; main()", *arguments)
 
 
-def _array(result: Any) -> Array:
-    return np.atleast_1d(result.cpu() if torch.is_tensor(result) else result).astype(np.float64)
-
-
-def relative_error(found: Any, expected: Any, by_row: bool = False, corner: bool = False) -> float:
-    """Return the largest relative error, or infinity. `expected` may be a `corner` of `found`."""
-    a, b = _array(found), _array(expected)
-    if corner and a.ndim == b.ndim:
-        a = a[tuple(map(slice, b.shape))]
-    if a.shape != b.shape or not np.isfinite([a, b]).all():
-        return math.inf
-    gap, size = (np.linalg.norm(x, axis=-1) if by_row else abs(x) for x in (a - b, b))
-    return float(np.max(gap / np.maximum(size, 1e-30)))
-
-
-class Rival(NamedTuple):
-    """Another way to do a `share` of the job. With a `tolerance`, its answer must be ours."""
-
-    job: Job
-    share: float = 1
-    tolerance: float | None = None
-
-
 @dataclass(frozen=True)
-class Trial:
-    """A job, and what to hold it against.
+class Trial(bench.Trial):
+    """A trial with targets.
 
     Attributes
     ----------
-    name : str
-        What the job does.
-    job : callable
-        Runs it, as often as it is called.
     rivals : dict
         Each is a `Rival`, or the names of earlier trials, whose times are added.
     targets : dict
         The most that our time may be, as a multiple of a rival's or, for ``seconds``, outright.
-    per : (int, str)
-        Times are divided by this many of this unit.
     tolerance : float, optional
         How far the answer on a GPU may be from the CPU's. Without one, they are not compared.
     by_row : bool
@@ -167,30 +102,33 @@ class Trial:
         Printed with the figures.
     """
 
-    name: str
-    job: Job
     rivals: Mapping[str, Rival | list[str]] = field(default_factory=dict)
     targets: Mapping[str, float] = field(default_factory=dict)
-    per: tuple[int, str] = (1, "")
     tolerance: float | None = None
     by_row: bool = False
     note: str = ""
 
 
 @dataclass(frozen=True)
-class Row:
-    """What a trial found. `ratios` are our time over each rival's, and `wrong` names rivals."""
+class Row(bench.Row):
+    """What a trial found, with its memory and the targets that it missed."""
 
-    name: str
-    seconds: float
-    per: str
     megabytes: float
-    ratios: dict[str, float]
-    errors: dict[str, float]
-    wrong: list[str]
     targets: dict[str, float]
     missed: list[str]
     note: str
+
+    def verdict(self, name: str) -> str:
+        """Return the target against a rival or for ``seconds``, if any, and how it fared."""
+        if name not in self.targets:
+            return ""
+        limit = duration(self.targets[name]) if name == "seconds" else f"{self.targets[name]:.3g}"
+        return f"≤ {limit}: {'MISSED' if name in self.missed else 'met'}"
+
+    def __str__(self) -> str:
+        targets = [f"target for {name}, {self.verdict(name)}" for name in self.targets]
+        more = [*targets, f"{self.megabytes:.0f} MB", *self.note.splitlines()]
+        return "\n    ".join([super().__str__(), *more])
 
 
 def measure(
@@ -200,67 +138,17 @@ def measure(
     rivals = {name: rival for name, rival in trial.rivals.items() if isinstance(rival, Rival)}
     jobs = {name: rival.job for name, rival in rivals.items()}
     first, megabytes = with_memory(trial.job, device)
-    # A GPU's first run loads kernels, so it never counts.
-    for job in jobs.values() if device != "cpu" else ():
-        job()
-    again = first[0] < _LONG or device != "cpu"
+    again = first[0] < LONG or device != "cpu"
     if first[0] < 1 if isinstance(trial.job, Process) else again:
-        jobs = {"": trial.job} | jobs
+        jobs = {trial.name: trial.job} | jobs
     times = race(jobs, rounds, device) or {name: timed(jobs[name], device) for name in rivals}
-    total, answer = times.get("", first)
-    seconds, ratios, errors = total / trial.per[0], {}, {}
-    for name, rival in trial.rivals.items():
-        if isinstance(rival, list):
-            ratios[name] = seconds / sum((earlier or {})[part] for part in rival)
-            continue
-        ratios[name] = total * rival.share / times[name][0]
-        if rival.tolerance is not None:
-            errors[name] = relative_error(answer, times[name][1], trial.by_row, rival.share < 1)
-    wrong = [name for name, error in errors.items() if error > (rivals[name].tolerance or 0)]
-    figures, targets = ratios | {"seconds": seconds}, dict(trial.targets)
+    row = compare(replace(trial, rivals=rivals), {trial.name: first} | times, trial.by_row)
+    for name, parts in trial.rivals.items():
+        if isinstance(parts, list):
+            row.ratios[name] = row.seconds / sum((earlier or {})[part] for part in parts)
+    figures, targets = row.ratios | {"seconds": row.seconds}, dict(trial.targets)
     missed = [name for name, limit in targets.items() if figures[name] > limit]
-    return Row(
-        trial.name,
-        seconds,
-        trial.per[1],
-        megabytes,
-        ratios,
-        errors,
-        wrong,
-        targets,
-        missed,
-        trial.note,
-    )
-
-
-HEADER = f"{'':34}{'time':<18}{'MB':>5}  {'rival':<19}{'ours/rival':>10}{'error':>7}  target"
-
-
-def duration(seconds: float) -> str:
-    """Return a time to three digits, with its unit."""
-    scale, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{float(f'{seconds * scale:.3g}'):g} {unit}"
-
-
-def verdict(row: Row, name: str) -> str:
-    """Return the target against a rival or for ``seconds``, if there is one, and how it fared."""
-    if name not in row.targets:
-        return ""
-    limit = duration(row.targets[name]) if name == "seconds" else f"{row.targets[name]:.3g}"
-    return f"≤ {limit}: {'MISSED' if name in row.missed else 'met'}"
-
-
-def row_text(row: Row) -> str:
-    """Return a row as lines to print under `HEADER`."""
-    ends = [f"{'':38}{verdict(row, 'seconds')}"] if "seconds" in row.targets else []
-    for name, ratio in row.ratios.items():
-        error = f"{row.errors[name]:.0e}" if name in row.errors else ""
-        remark = "WRONG ANSWER" if name in row.wrong else verdict(row, name)
-        ends.append(f"{name:19}{float(f'{ratio:.3g}'):10g}{error:>7}  {remark}")
-    taken = duration(row.seconds) + (f" / {row.per}" if row.per else "")
-    start = f"{row.name:33} {taken:18}{row.megabytes:5.0f}  "
-    lines = [(" " * len(start) if i else start) + end for i, end in enumerate(ends or [""])]
-    return "\n".join(line.rstrip() for line in lines + [f"  {row.note}"] * bool(row.note))
+    return Row(**asdict(row), megabytes=megabytes, targets=targets, missed=missed, note=trial.note)
 
 
 class Setup(NamedTuple):
@@ -271,11 +159,11 @@ class Setup(NamedTuple):
     dcscr: Callable[..., Job]
 
 
-Feature: TypeAlias = Callable[[int, Setup], Iterable[Trial]]
+Trials: TypeAlias = Callable[[int, Setup], Iterable[Trial]]
 
 
 def run_feature(
-    feature: Feature,
+    feature: Trials,
     size: int,
     device: str = "cpu",
     rounds: int = 3,
@@ -300,10 +188,10 @@ def run_feature(
             yield row
 
 
-def rehearse(feature: Feature, size: int, check: bool = False) -> dict[str, Row]:
+def rehearse(feature: Trials, size: int, check: bool = False) -> dict[str, Row]:
     """Run a feature untimed, with commands in this process, and raise if answers differ."""
     inside = partial(partial, run_command)
     rows = {row.name: row for row in run_feature(feature, size, "cpu", 0, check, inside)}
-    if wrong := [row_text(row) for row in rows.values() if row.wrong]:
+    if wrong := [str(row) for row in rows.values() if row.wrong]:
         raise AssertionError("\n".join(wrong))
     return rows

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from benchmarks.distances import product_floor
 from benchmarks.files import small_network, write_photos
-from benchmarks.runner import Rival, Setup, Trial
+from benchmarks.runner import Setup, Trial
+from dcscr_nb.bench import Rival, product_floor
 from dcscr_nb.fast.all_pairs import factor, score
 from dcscr_nb.fast.search import SetIndex
 from dcscr_nb.features.encoder import Encoder
@@ -34,14 +34,14 @@ def prepared(
 ) -> Callable[[Sequence[Array]], torch.Tensor]:
     """Factor a gallery in blocks of `rows` frames, and return a function that scores probes."""
     origin = torch.from_numpy(gallery[0][0]).to(device, torch.float64)
-    scratch, step = torch.empty(0, device=device), max(1, rows // len(gallery[0]))
+    step = max(1, rows // len(gallery[0]))
 
     def factored(sets: Sequence[Array]) -> Any:
         return factor([*map(torch.from_numpy, sets)], penalties()[0], origin, torch.float32)
 
     def distances(probes: Sequence[Array]) -> torch.Tensor:
         left = factored(probes)
-        return torch.cat([score(left, right, 1e-4, scratch) for right in blocks], dim=1)
+        return torch.cat([score(left, right, 1e-4) for right in blocks], dim=1)
 
     blocks = [factored(gallery[start : start + step]) for start in range(0, len(gallery), step)]
     return distances
@@ -70,9 +70,8 @@ def search_trials(
             }
             targets = dict.fromkeys(rivals, 1 / gain) if device == "cpu" else {}
             title = f"{name}, top {k}, {len(some)} probe{'s' * (len(some) > 1)}"
-            yield Trial(
-                title, partial(pruned, some, k), rivals, targets, (len(some), "probe"), 1e-4
-            )
+            job, per = partial(pruned, some, k), (len(some), "probe")
+            yield Trial(title, job, rivals, targets, per=per, tolerance=1e-4)
 
 
 def search(sets: int, setup: Setup) -> Iterator[Trial]:
@@ -139,14 +138,14 @@ def gallery(sets: int, setup: Setup) -> Iterator[Trial]:
             "enrolled people": probes,
             "strangers": random_sets([16] * len(probes), 128, 10**6),
         }
-        note = "\n  ".join(
+        note = "\n".join(
             f"recall for {len(some)} {kind}: {_recall(known, some, 1000)}"
             for kind, some in kinds.items()
         )
         per = (len(probes[:4]), "probe")
         floor = product_floor(probes[:1], enrolled, device)
         floors = {"floor": floor._replace(share=floor.share / per[0])}
-        yield Trial("identify", ask, floors, within(0.02), per, tolerance=1e-3, note=note)
+        yield Trial("identify", ask, floors, within(0.02), per=per, tolerance=1e-3, note=note)
         disk = {"write and sync": Rival(partial(write, probes[:1]))}
         yield Trial("enroll", enrol, disk, within(0.1))
         labels = map(str, range(sets - 1, 0, -1))

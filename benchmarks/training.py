@@ -9,9 +9,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from benchmarks.distances import product_floor
 from benchmarks.files import small_network, write_photos
-from benchmarks.runner import Rival, Setup, Trial
+from benchmarks.runner import Setup, Trial
+from dcscr_nb.bench import Rival, product_floor
 from dcscr_nb.dcscr.bilevel import Recipe
 from dcscr_nb.evaluation.experiments import Experiment
 from dcscr_nb.evaluation.published import Protocol

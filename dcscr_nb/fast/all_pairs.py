@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['TOLERANCE', 'ROUNDING', 'free_first_row', 'Factored', 'factor', 'factor_rows', 'score', 'quick_distances',
-           'lower_bounds', 'climb', 'paired_distances', 'cscr_distances']
+           'lower_bounds', 'tighten', 'paired_distances', 'cscr_distances']
 
 # %% ../../nbs/appendix/02_all_pairs.ipynb #5a28c33d
 from collections.abc import Iterator, Sequence
@@ -16,17 +16,10 @@ import torch
 from torch import Tensor
 from torch.linalg import vecdot, vector_norm
 
-from dcscr_nb.fast.blocks import (
-    Batch,
-    batch_values,
-    by_length,
-    frame_products,
-    in_blocks,
-    over_pairs,
-)
+from .blocks import Batch, batch_values, by_length, frame_products, in_blocks, in_tiles
 from ..sets import common_dtype, exact_dtype
-from ..solvers.exact import Solver, choose_solver, exact, solve_batch, warn_of, warn_unless
-from ..solvers.problem import Centred, Penalty, centre, penalties
+from ..solvers.exact import Solver, choose_solver, exact, warn_unless
+from ..solvers.problem import Centred, Penalty, centre, centre_pairs, penalties
 
 # %% ../../nbs/appendix/02_all_pairs.ipynb #8c092ff5
 def free_first_row(batch: Centred) -> Tensor:
@@ -72,14 +65,12 @@ def factor_rows(Z: Tensor, k: Tensor, mean: Tensor) -> Factored:
 _SMALL = 400
 
 
-def _by_pair(products: Tensor, scratch: Tensor) -> Tensor:
-    """Copy products (P, m, G, n) into `scratch` as (P * G, m, n)."""
+def _by_pair(products: Tensor) -> Tensor:
+    """Rearrange products (P, m, G, n) as (P * G, m, n)."""
     P, m, G, n = products.shape
     if m * n < _SMALL:
-        C = scratch.resize_(m, n, P, G).permute(2, 3, 0, 1)
-    else:
-        C = scratch.resize_(P, G, m, n)
-    return C.copy_(products.transpose(1, 2)).view(P * G, m, n)
+        return products.permute(1, 3, 0, 2).contiguous().view(m, n, P * G).permute(2, 0, 1)
+    return products.transpose(1, 2).contiguous().view(P * G, m, n)
 
 
 def _times(vectors: Tensor, matrices: Tensor) -> Tensor:
@@ -121,10 +112,10 @@ def _conjugate_gradients(
 TOLERANCE = {torch.float32: 1e-4, torch.float64: 1e-9}
 
 
-def score(a: Factored, b: Factored, tolerance: float, scratch: Tensor) -> Tensor:
-    """Return the distances between two batches, with NaN for those in doubt."""
+def score(a: Factored, b: Factored, tolerance: float) -> Tensor:
+    """Return the distances between two batches, with NaN where the error may be too large."""
     P, G, dtype = len(a.rows), len(b.rows), a.rows.dtype
-    C = _by_pair(frame_products(a.rows, b.rows), scratch)
+    C = _by_pair(frame_products(a.rows, b.rows))
     u, v = -C[:, :, 0], C[:, 0].clone()
     u.view(P, G, -1).add_(a.own[:, None])
     v.view(P, G, -1).sub_(b.own)
@@ -156,27 +147,26 @@ def quick_distances(
     penalties: tuple[Penalty, Penalty],
     device: torch.device,
 ) -> Tensor:
-    """Return all CSCR distances, with NaN for those in doubt."""
+    """Return all CSCR distances, with NaN where the error may be too large."""
     dtype = common_dtype([*probes, *gallery])
     working = exact_dtype(dtype, device)
     sample = gallery[:: 1 + len(gallery) // 32]
     origin = torch.cat([frames[:1] for frames in sample]).to(device, torch.float64).mean(0)
     left, right = (partial(factor, penalty=p, origin=origin, dtype=working) for p in penalties)
-    # Fresh memory for every block would cost a quarter as much as the product.
-    scratch = torch.empty(0, dtype=working, device=device)
-    scorer = partial(score, tolerance=TOLERANCE[dtype], scratch=scratch)
-    return in_blocks(
+    distances = in_blocks(
         probes,
         gallery,
         left,
-        scorer,
+        partial(score, tolerance=TOLERANCE[dtype]),
         device,
         prepare_gallery=right,
         max_rows=len(origin) + 1,
         symmetric=penalties[0] == penalties[1],
     )
+    return distances.fill_diagonal_(0) if probes is gallery else distances
 
 # %% ../../nbs/appendix/02_all_pairs.ipynb #32278942
+ROUNDING = 2e-5  # the most that rounding adds to a float32 bound, as a share of it
 _TINY = 1e-30  # keeps a pair that is solved from dividing by zero
 
 
@@ -216,24 +206,17 @@ def _reached(steps: list[tuple[Tensor, Tensor]]) -> Tensor:
 
 
 def lower_bounds(delta: Tensor, X: Tensor, Y: Tensor, steps: int) -> Tensor:
-    """Return lower bounds on CSCR distances, in float64.
+    """Return float64 lower bounds on CSCR distances, which get closer with more `steps`.
 
-    Parameters
-    ----------
-    delta : float64 tensor of shape (pairs, dim) or (len(X), len(Y), dim)
-        The differences of the means: of each set and its partner, or of all pairs.
-    X : tensor of shape (sets, m, dim)
-        The first sets, centred and multiplied by the root of their `k`.
-    Y : tensor of shape (sets, n, dim)
-        The second sets, likewise.
-    steps : int
-        More steps give closer bounds.
+    `X` (sets, m, dim) and `Y` (sets, n, dim) are centred and multiplied by the root of their `k`.
+    `delta` holds the float64 differences of their means: (pairs, dim) for each set and its
+    partner, or (len(X), len(Y), dim) for all pairs.
     """
     directions, scale = _unit_gaps(delta, X.dtype)
     return scale * _reached(list(islice(_steps(directions, X, Y), steps))).view_as(scale)
 
 # %% ../../nbs/appendix/02_all_pairs.ipynb #6e956eef
-def climb(delta: Tensor, X: Tensor, Y: Tensor, tolerance: float) -> Tensor:
+def tighten(delta: Tensor, X: Tensor, Y: Tensor, tolerance: float) -> Tensor:
     """Raise the `lower_bounds` to within a relative `tolerance` of the distances, or return NaN."""
     directions, scale = _unit_gaps(delta, X.dtype)
     iteration = _steps(directions, X, Y)
@@ -246,9 +229,6 @@ def climb(delta: Tensor, X: Tensor, Y: Tensor, tolerance: float) -> Tensor:
             break
     return scale * torch.where(done, reached, torch.nan).view_as(scale)
 
-# %% ../../nbs/appendix/02_all_pairs.ipynb #8700d929
-ROUNDING = 2e-5
-
 # %% ../../nbs/appendix/02_all_pairs.ipynb #09dc177d
 _LONG = 128
 
@@ -257,9 +237,9 @@ def _needs_gradients(sets: Sequence[Tensor]) -> bool:
     return torch.is_grad_enabled() and any(s.requires_grad for s in sets)
 
 
-def _climbed(x: Centred, y: Centred) -> Tensor:
+def _by_bounds(x: Centred, y: Centred) -> Tensor:
     X, Y = (s.offsets.mul_(s.k.sqrt().view(-1, 1, 1)) for s in (x, y))
-    return climb(x.mean - y.mean, X, Y, tolerance=1e-10)
+    return tighten(x.mean - y.mean, X, Y, tolerance=1e-10)
 
 
 def paired_distances(
@@ -278,15 +258,15 @@ def paired_distances(
         xs, ys = zip(
             *(sorted(pair, key=len, reverse=True) for pair in zip(xs, ys, strict=True)), strict=True
         )
-    may_climb = solver is exact and not _needs_gradients([*xs, *ys])
+    may_iterate = solver is exact and not _needs_gradients([*xs, *ys])
     width = dim if solver is exact else max(dim, *lengths)
     for batch in by_length(lengths, batch_values(device) // (2 * width)):
         left, right = [xs[i] for i in batch], [ys[i] for i in batch]
-        if may_climb and min(dim, lengths[batch[-1]]) >= _LONG:
-            distances[batch] = found = solve_batch(left, right, penalties, _climbed, device)
+        if may_iterate and min(dim, lengths[batch[-1]]) >= _LONG:
+            distances[batch] = found = _by_bounds(*centre_pairs(left, right, penalties, device))
             if not found.isnan().any():
                 continue
-        match = solve_batch(left, right, penalties, solver, device)
+        match = solver(*centre_pairs(left, right, penalties, device))
         distances[batch], converged[batch] = match.distance, match.converged
     warn_unless(converged)
     return distances
@@ -299,19 +279,20 @@ def _crossed(
     solver: Solver,
     device: torch.device,
 ) -> Tensor:
-    failed = torch.zeros((), dtype=torch.int64, device=device)
+    converged = []
 
     def score(x: Batch, y: Batch) -> Tensor:
         match = solver(Centred._make(field[:, None] for field in x), Centred._make(y))
-        failed.add_((~match.converged).sum())
+        converged.append(match.converged.flatten())
         return match.distance
 
     left, right = (
         partial(centre, penalty=p, dtype=torch.float64, device=device) for p in penalties
     )
     # Each pair has a few vectors of its own, such as its midpoint and its gap.
-    distances = over_pairs(probes, gallery, device, left, score, right, 4 * gallery[0].shape[1])
-    warn_of(int(failed), distances.numel())
+    tiled = partial(in_tiles, score, pair_values=4 * gallery[0].shape[1])
+    distances = in_blocks(probes, gallery, left, tiled, device, prepare_gallery=right)
+    warn_unless(torch.cat(converged))
     return distances
 
 
@@ -336,8 +317,6 @@ def cscr_distances(
         result = torch.full(shape, torch.nan, dtype=common_dtype(sets), device=device)
     else:
         result = quick_distances(probes, gallery, problem, device)
-        if probes is gallery:
-            result.fill_diagonal_(0)
     if len(unsolved := result.isnan().nonzero()):
         for pairs in unsolved.split(2**17):
             rows, columns = pairs.unbind(1)
