@@ -23,15 +23,15 @@ Data = Annotated[
 BackboneName = Annotated[
     str | None,
     Option(
-        help="dinov2 (default), resnet18, resnet50, googlenet, pixels, faces, dlib:FOLDER, a timm "
-        "name, an .onnx file or a saved model."
+        help="What turns a frame into features: dinov2 (default), resnet18, resnet50, googlenet, "
+        "pixels, faces, dlib:FOLDER, a timm name, an .onnx file or a saved model."
     ),
 ]
 Size = Annotated[int | None, Option(min=1, help="Resize frames to this many pixels a side.")]
 Weights = Annotated[
-    Path | None, Option(help="A safetensors file or its folder, in place of a download.")
+    Path | None, Option(help="The backbone's safetensors file or folder, if not downloaded.")
 ]
-Frames = Annotated[int | None, Option(min=1, help="Use only the first frames of each set.")]
+Frames = Annotated[int | None, Option(min=1, help="Use only this many frames from a set's start.")]
 Cache = Annotated[bool, Option(help="Keep features, in DCSCR_CACHE or the user's cache folder.")]
 Device = Annotated[str | None, Option(help="cpu or cuda; by default, the GPU if there is one.")]
 Preset = Annotated[str, Option(help="How DCSCR trains and scores: default or paper.")]
@@ -41,7 +41,8 @@ Layout = Annotated[
 ]
 Camera = Annotated[str | None, Option(help="Which of CMU MoBo's cameras to take.")]
 PairsFile = Annotated[
-    Path | None, Option("--pairs", help="Pairs of sets, in rows like '1, 1, Ada/1, Bob/0, 0'.")
+    Path | None,
+    Option("--pairs", help="Rows of fold, number, set, set, same: '1, 1, Ada/1, Bob/0, 0'."),
 ]
 Corrected = Annotated[
     bool, Option("--corrected/--original", help="Which labels, if the pairs file has both.")
@@ -102,24 +103,29 @@ def evaluate(
     no_faces: NoFaces = False,
     metric: Annotated[
         list[str] | None,
-        Option(help="auto, cscr, mean, nearest, chamfer, msm (these by default), another, or all."),
+        Option(
+            help="A way to compare sets, or all. Repeat it for several.  "
+            "[default: auto, cscr, mean, nearest, chamfer and msm]"
+        ),
     ] = None,
-    method: Annotated[list[Method] | None, Option(help="Train this anew on each split.")] = None,
+    method: Annotated[list[Method] | None, Option(help="A network to train on each split.")] = None,
     preset: Preset = "default",
     unfreeze: Unfreeze = 0,
     ablation: Annotated[bool, Option("--ablation", help="Score DCSCR part by part.")] = False,
     layout: Layout = None,
     camera: Camera = None,
-    protocol: Annotated[str, Option(help="random, honda, mobo, eth80 or yaleb.")] = "random",
+    protocol: Annotated[
+        str, Option(help="How to split the sets: random, honda, mobo, eth80 or yaleb.")
+    ] = "random",
     gallery_sets: Annotated[
         int | None, Option(min=1, help="Sets of each class to enrol.  [default: 1]")
     ] = None,
     frames: Frames = None,
-    runs: Annotated[int | None, Option(min=1, help="Random splits.  [default: 10]")] = None,
+    runs: Annotated[int | None, Option(min=1, help="How many splits.  [default: 10]")] = None,
     seed: Annotated[int, Option(min=0, help="The seed of the first run.")] = 0,
     pairs: PairsFile = None,
     corrected: Corrected = True,
-    share: Annotated[int, Option(min=1, help="Test folds for each trained network.")] = 1,
+    share: Annotated[int, Option(min=1, help="Test this many folds with one network.")] = 1,
     crop: Crop = None,
     max_frames: MaxFrames = None,
     steps: Steps = None,
@@ -129,8 +135,9 @@ def evaluate(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Compare methods: name sets from a random gallery, or verify --pairs fold by fold."""
+    """Measure how well methods identify your sets, or with --pairs how well they verify them."""
     experiment = experiment_of(locals(), metrics=metric or (), methods=[*map(str, method or ())])
+    from dcscr_nb.evaluation.experiments import run_identification, run_verification
     from dcscr_nb.evaluation.published import find_protocols
     from dcscr_nb.io.folders import load_sets
     from dcscr_nb.io.pairs import read_pairs
@@ -144,25 +151,25 @@ def evaluate(
 
         check_report_folder(report, data)
     dataset = load_sets(data, layout, camera=camera)
-    source = "stored" if dataset.encoded else experiment.encoder().backbone
+    source = "stored" if dataset.encoded else experiment.backbone_name
     if "mildis" in experiment.methods and not (backbone or dataset.encoded):
         alone = experiment.methods == ["mildis"] and not metric
         source = "MILDIS's own" if alone else f"MILDIS's own and otherwise {source}"
     settings = {"data": data, "layout": layout, **asdict(experiment), "backbone": source}
     settings |= {name: ", ".join(settings[name]) or None for name in ("metrics", "methods")}
     if pairs:
-        results = experiment.verify(dataset, read_pairs(pairs, corrected), share)
+        results = run_verification(experiment, dataset, read_pairs(pairs, corrected), share)
         rows, text = _verification(results, report, settings | {"pairs": pairs, "share": share})
     else:
         columns = find_protocols(
             protocol, gallery_sets=gallery_sets, frames=frames, runs=runs, seed=seed
         )
-        results = {column: experiment.identify(dataset, column, ablation) for column in columns}
+        results = {c: run_identification(experiment, dataset, c, ablation) for c in columns}
         rows, text = _identification(results, dataset, report, settings)
     heading = f"{len(dataset)} sets of {len(set(dataset.labels))} classes, {source} features"
     print(json.dumps(rows) if as_json else f"{heading}\n{text}")
 
-
+# %% ../../nbs/appendix/09_experiment_commands.ipynb #22d8aa60
 def _identification(
     results: dict[Any, Any], dataset: Any, report: Path | None, settings: dict[str, Any]
 ) -> tuple[list[Any], str]:
@@ -190,7 +197,10 @@ def _verification(
 
         write_verification_report(report, results, settings)
     folds = f"{len(results[0].runs)} folds, with the {results[0].labels} labels"
-    legend = "In percent. TAR@1 is the true accepts at 1% false ones; - means too few pairs."
+    legend = (
+        "In percent. AUC is the area under the ROC curve, and EER the equal error rate.\n"
+        "TAR@1 is the true-accept rate at 1% false accepts; - means too few pairs to measure it."
+    )
     table = verification_table(results).to_string(index=False)
     return [result.summary() for result in results], f"{folds}\n\n{table}\n\n{legend}"
 
@@ -211,7 +221,7 @@ def encode(
     scheduler: Scheduler = None,
 ) -> None:
     """Save the features of every set."""
-    encoder = experiment_of(locals()).encoder()
+    experiment = experiment_of(locals())
     from dcscr_nb.io.folders import load_sets, write_features
 
     dataset = load_sets(data, layout, camera=camera)
@@ -219,7 +229,8 @@ def encode(
         raise ValueError(f"{data} holds features already")
     if out.resolve().is_relative_to(data.resolve()):
         raise ValueError(f"{out} is inside {data}, where it would be taken for a class")
-    settings = {"backbone": encoder.backbone, "size": size, "frames": frames}
+    encoder = experiment.encoder()
+    settings = {"backbone": experiment.backbone_name, "size": size, "frames": frames}
     features = encoder.stream(dataset.sets)
     write_features(out, dataset.names, features, **settings, identity=encoder.identity())
     print(f"Saved {len(dataset)} sets in {out}")
@@ -251,6 +262,7 @@ def train(
 ) -> None:
     """Train on every set, or on those that --pairs names, and save the model."""
     experiment = experiment_of(locals(), methods=[method])
+    from dcscr_nb.evaluation.experiments import run_training
     from dcscr_nb.io.folders import load_sets
     from dcscr_nb.io.pairs import read_pairs
     from dcscr_nb.model_file import check_replaceable
@@ -260,7 +272,7 @@ def train(
     if checkpoint.exists() and not resume:
         raise ValueError(f"{checkpoint} holds an unfinished run: add --resume, or delete it")
     check_replaceable(out)
-    model = experiment.train(dataset, pairs and read_pairs(pairs, corrected), checkpoint)
+    model = run_training(experiment, dataset, pairs and read_pairs(pairs, corrected), checkpoint)
     if is_main_process():
         model.save(out)
         checkpoint.unlink(missing_ok=True)

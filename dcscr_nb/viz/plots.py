@@ -20,7 +20,7 @@ from matplotlib.patches import Rectangle
 from ..dcscr.gflm import NonLocal, positions
 from ..evaluation.protocols import Result
 from ..features.backbone import Backbone
-from ..io.frames import FrameReader, ImageSet, list_sets, members
+from ..io.frames import ImageSet, members, read_frames
 from ..io.images import Picture
 from ..sets import Array, evenly
 from ..training import History
@@ -69,17 +69,13 @@ def thumbnails(
     image_set: ImageSet, count: int, side: int, first_frames: int | None = None
 ) -> list[Array]:
     """Return up to `count` evenly spaced frames of a set, or of its first frames, as squares."""
-
-    def spread(items: list[Any]) -> list[Any]:
-        return [items[i] for i in evenly(np.arange(len(items)), count)]
-
-    chosen = spread(members(image_set, "a set")[:first_frames])
-    reader = FrameReader((side, side), first_frames, video_frames=count)
-    return spread([frame for _, frame in reader.read([chosen])])
+    files = members(image_set, "a set")[:first_frames]
+    chosen = [files[i] for i in evenly(np.arange(len(files)), count)]
+    return list(evenly(read_frames(chosen, (side, side), first_frames, count), count))
 
 # %% ../../nbs/9_evaluation/06_plots.ipynb #431cb210
 def plot_results(ax: Axes, results: Sequence[Result]) -> None:
-    """Draw each method's runs as dots, with their mean and standard deviation."""
+    """Draw each of `results` on the axes `ax`: its runs as dots, with their mean and deviation."""
     names = [result.metric for result in results for _ in result.runs]
     percent = [100 * run for result in results for run in result.runs]
     sns.stripplot(x=percent, y=names, color=BLUE, alpha=0.3, jitter=False, ax=ax)
@@ -91,7 +87,11 @@ def plot_results(ax: Axes, results: Sequence[Result]) -> None:
 
 # %% ../../nbs/9_evaluation/06_plots.ipynb #1d05cd40
 def plot_history(figure: FigureBase, history: History) -> None:
-    """Draw each level's loss, and the checks on held-out frames with the one that was kept."""
+    """Draw `history`, a fitted model's ``history_``, on the empty Matplotlib `figure`.
+
+    Each level's loss gets a panel. Another shows the error on held-out frames, if there were any,
+    with a star at the step whose weights were kept.
+    """
     *levels, checks = figure.subplots(1, len(history.losses) + 1, squeeze=False)[0]
     for number, (ax, losses) in enumerate(zip(levels, history.losses, strict=True), start=1):
         ax.plot(losses, color=BLUE, linewidth=1)
@@ -101,8 +101,8 @@ def plot_history(figure: FigureBase, history: History) -> None:
         return
     starts = np.cumsum([0, 0, *map(len, history.losses)])
     steps = [starts[check["level"]] + check["step"] for check in history.checks]
-    for name, colour in (("error", RED), ("risk", BLUE)):
-        checks.plot(steps, [check[name] for check in history.checks], color=colour, label=name)
+    for key, name, colour in (("error", "error", RED), ("risk", "smoothed error", BLUE)):
+        checks.plot(steps, [check[key] for check in history.checks], color=colour, label=name)
     kept = max(i for i, check in enumerate(history.checks) if check["kept"])
     checks.plot(steps[kept], history.checks[kept]["risk"], "k*", markersize=10, label="kept")
     checks.axvline(starts[2], color="grey", linewidth=0.5)
@@ -115,7 +115,7 @@ def plot_attention(figure: FigureBase, network: Backbone, pictures: Sequence[Pic
     head: Any = network.stages[-1]
     if not isinstance(getattr(head, "block", None), NonLocal):
         raise ValueError("this network has no non-local block")
-    frames = np.stack([frame for _, frame in FrameReader(network.size).read(list_sets([pictures]))])
+    frames = read_frames(pictures, network.size)
     with torch.no_grad():
         images = torch.tensor(frames, device=network.mean.device)
         output = head.tail(network.stages[:-1](network.normalise(images)))
