@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from benchmarks.files import small_network, write_photos
 from benchmarks.runner import Setup, Trial
@@ -19,7 +19,7 @@ from dcscr_nb.io.folders import load_sets, write_features
 from dcscr_nb.io.pairs import draw_pairs
 from dcscr_nb.mildis.bags import bag_distances, instances
 from dcscr_nb.mildis.estimator import MILDIS
-from dcscr_nb.mildis.network import FACE, PairCNN, table_1
+from dcscr_nb.mildis.network import FACE, PairCNN
 from dcscr_nb.testing import random_sets
 from dcscr_nb.training import seeded
 from dcscr_nb.viz.report import write_report
@@ -57,7 +57,10 @@ def dcscr_training(frames: int, setup: Setup, backbone: str = "resnet18") -> Ite
 
 
 def _plain_layers(network: PairCNN) -> Any:
-    layers: Any = copy.deepcopy(table_1(network))
+    """Return a copy of the network as the paper's Table 1 has it, with no work shared."""
+    pooled = ((network.layers[i], nn.ReLU(), nn.MaxPool2d(2)) for i in (0, 3, 6))
+    table_1 = nn.Sequential(*(layer for block in pooled for layer in block), *network.layers[9:])
+    layers: Any = copy.deepcopy(table_1)
     return layers.to(memory_format=torch.contiguous_format)
 
 
