@@ -3,12 +3,13 @@
 import math
 import zlib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, pad
 
@@ -16,7 +17,7 @@ from benchmarks.conditions import altered_faces, background, mixed_conditions, o
 from benchmarks.practice import episode, world
 from benchmarks.suite import CLOSED, OPEN, Draw, data_set, is_dlib, source
 from dcscr_nb.scoring.calibration import Prior
-from dcscr_nb.scoring.scorer import TEMPERATURE, Measured, Profile, Scorer, Weights, fit_weights
+from dcscr_nb.scoring.scorer import TEMPERATURE, Measured, Profile, Scorer, Weights
 from dcscr_nb.scoring.terms import TERMS
 from dcscr_nb.sets import Array, as_sets, unit
 
@@ -96,6 +97,25 @@ def dlib_records(data: Path, altered: list[Array], others: Tensor) -> Iterator[R
     yield from odd_records("altered", altered, list(others))
 
 
+def fit_weights(
+    inputs: Tensor, traits: Tensor, loss: Callable[[Tensor], Tensor], ridge: float
+) -> Weights:
+    """Return the weights whose sums (P, S) of centred inputs (P, S, inputs) have least loss."""
+    sizes = inputs.square().mean((0, 1)).sqrt() + 1e-6
+    table = inputs.new_zeros(1 + traits.shape[1], len(sizes), requires_grad=True)
+    weights, scaled = Weights(table, traits.mean(0), traits.std(0) + 1e-6), inputs / sizes
+    optimiser = torch.optim.LBFGS([table], max_iter=100, line_search_fn="strong_wolfe")
+
+    def objective() -> Tensor:
+        optimiser.zero_grad()
+        total = loss(weights(scaled, traits)) + ridge * table.square().sum()
+        total.backward()
+        return total
+
+    optimiser.step(objective)
+    return weights._replace(table=table.detach() / sizes)
+
+
 def _shares(records: Sequence[Record]) -> list[float]:
     counts = Counter(names := [data_set(r.source) for r in records])
     sizes = {name: count**0.5 for name, count in counts.items() if name != SIMULATED}
@@ -166,6 +186,12 @@ def learn_profile(
     return Profile(
         ranking, naming, torch.tensor(prior), torch.empty(0) if others is None else others
     )
+
+
+def save_profile(profile: Profile, path: Path) -> None:
+    """Write the safetensors file that `Profile.read` reads."""
+    parts = [*profile.ranking, *profile.naming, profile.prior, profile.background]
+    save_file({str(n): part.float().contiguous() for n, part in enumerate(parts)}, path)
 
 
 class Lessons:
