@@ -1,4 +1,9 @@
-"""Tiny ONNX models that stand in for YuNet and SFace, and need no photo of anyone."""
+"""Tiny ONNX models that stand in for YuNet and SFace, and need no photo of anyone.
+
+To these models, a face is a bright square of 48 pixels in a black frame of 320, and a person is a
+colour. The chapters on finding faces and on face networks run them through OpenCV too, which shows
+that their signatures are right.
+"""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path

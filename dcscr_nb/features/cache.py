@@ -93,12 +93,13 @@ def can_write(folder: Path) -> bool:
         return False
     return True
 
-
-_SOURCES = {
-    "io": ("images", "video", "frames", "faces", "scenes"),
-    "features": ("backbone", "face_networks", "pretrained", "cache", "faces", "encoder"),
-    "dcscr": ("gflm", "maps"),
-}
+# %% ../../nbs/2_features/04_cache.ipynb #3527b689
+_SOURCES = (
+    *(f"io/{name}" for name in ("images", "video", "frames", "faces", "scenes")),
+    *(f"features/{name}" for name in ("backbone", "face_networks", "pretrained")),
+    *(f"features/{name}" for name in ("cache", "faces", "encoder")),
+    *("sets", "dcscr/gflm", "dcscr/maps"),
+)
 
 
 def recipe_hash(*settings: object) -> str:
@@ -106,14 +107,11 @@ def recipe_hash(*settings: object) -> str:
     libraries = ("torch", "torchvision", "timm", "pillow", "pillow-heif", "av", "scipy")
     parts = [weights_hash(part) if isinstance(part, nn.Module) else part for part in settings]
     digest = hashlib.sha256(repr([*parts, *map(metadata.version, libraries)]).encode())
-    for package, modules in _SOURCES.items():
-        for module in modules:
-            digest.update(
-                resources.files("dcscr_nb").joinpath(package, f"{module}.py").read_bytes()
-            )
+    for module in _SOURCES:
+        digest.update(resources.files("dcscr_nb").joinpath(f"{module}.py").read_bytes())
     return digest.hexdigest()
 
-
+# %% ../../nbs/2_features/04_cache.ipynb #caa98801
 class FeatureCache:
     """What one recipe gave, by the contents of each set's files."""
 

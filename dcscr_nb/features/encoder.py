@@ -89,6 +89,11 @@ def _faces(
         yield seen
 
 # %% ../../nbs/2_features/06_encoder.ipynb #3e6b4ca7
+def _stamps(spec: BackboneSpec, weights: Weights, faces: Faces) -> list[tuple[int, ...]]:
+    files = spec.files(weights) + (BackboneSpec.parse_faces(faces).files() if faces else [])
+    return [(s.st_ino, s.st_ctime_ns, s.st_size) for s in map(os.stat, files)]
+
+
 def _network(encoder: "Encoder", device: torch.device) -> Backbone:
     given = encoder.backbone
     if (
@@ -285,10 +290,7 @@ class Encoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _job(self) -> _Job:
         # A network is loaded once, unless its file changes. A module may have been trained since.
         spec = BackboneSpec.parse(self.backbone)
-        files = spec.files(self.weights)
-        files += BackboneSpec.parse_faces(self.faces).files() if self.faces else []
-        stamps = [(s.st_ino, s.st_ctime_ns, s.st_size) for s in map(os.stat, files)]
-        settings = self.get_params(deep=False), stamps
+        settings = self.get_params(deep=False), _stamps(spec, self.weights, self.faces)
         if spec.kind == "module" or settings != getattr(self, "_settings", None):
             self._loaded, self._settings = _Job(self, spec), settings
         return self._loaded

@@ -87,7 +87,7 @@ class _Onnx(nn.Module):
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_session": None}
 
-
+# %% ../../nbs/2_features/02_face_networks.ipynb #d1fed98d
 def onnx_backbone(graph: Tensor, file: str, size: Size | None, options: str = "") -> Backbone:
     """Return the backbone that runs the bytes of an ONNX `file`, fed as `options` say."""
     if ".onnx:" in file:  # OLD

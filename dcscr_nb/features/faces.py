@@ -63,7 +63,7 @@ def face_model_name(faces: Faces) -> str:  # OLD
     """Return the checked name of a face model."""
     return str(BackboneSpec.parse_faces(faces).portable)
 
-
+# %% ../../nbs/2_features/05_faces.ipynb #5caf4b2b
 class FaceModel:
     """Finds, aligns and groups faces. `name` is ``faces``, ``faces:FOLDER`` or ``dlib:FOLDER``."""
 
@@ -160,29 +160,10 @@ def crop_faces(
     device: Device = None,
     progress: bool = True,
 ) -> list[Path | Array]:
-    """Return the aligned crops of each set's main person.
+    """Return the aligned crops of each set's main person. The options are those of `Encoder`.
 
-    Parameters
-    ----------
-    sets : list of image sets
-        Photos, frames or videos. One without any face raises `NoFaceError`.
-    faces : str or FaceModel
-        ``faces``, ``faces:FOLDER`` or ``dlib:FOLDER``.
-    cache : bool or path
-        Whether or where to keep the crops of files.
-    first_frames : int, optional
-        Look only at the first frames of each set.
-    video_frames : int, optional
-        Otherwise, thin each video evenly to at most this many frames.
-    device : str, optional
-        By default, the GPU if there is one.
-    progress : bool
-        Show a progress bar on standard error.
-
-    Returns
-    -------
-    list of image sets
-        Each is a folder in the cache, or if it is not kept, an array (faces, rows, columns, 3).
+    Each is a folder in the cache or, if it is not kept, an array (faces, rows, columns, 3). A set
+    without any face raises `NoFaceError`.
     """
     model = faces if isinstance(faces, FaceModel) else FaceModel(faces, device)
     reader = FrameReader((1, 1), first_frames, video_frames)  # Nothing is resized.

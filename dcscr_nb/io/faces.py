@@ -47,15 +47,9 @@ def distinct(found: Array, overlap: float = 0.5) -> Array:
 
 
 class Detector(ABC):
-    """Finds and aligns faces.
+    """Finds and aligns faces."""
 
-    Attributes
-    ----------
-    side : int
-        The longest side of a picture that it looks at, in pixels.
-    """
-
-    side: int
+    side: int  # The longest side of a picture that it looks at, in pixels.
 
     @abstractmethod
     def detect(self, pixels: Array) -> Array:

@@ -66,7 +66,7 @@ class Pairs:
     corrected: bool = False
 
     def locate(self, names: Sequence[str]) -> Array:
-        """Return where each pair's sets are in `names`, (pairs, 2). All must be there."""
+        """Return the places (pairs, 2) of each pair's sets in `names`, which must hold them all."""
         # macOS stores the accents in a file name as separate characters.
         places = {unicodedata.normalize("NFC", name): i for i, name in enumerate(names)}
         if missing := sorted(set(self.names.ravel().tolist()) - places.keys()):
@@ -76,7 +76,7 @@ class Pairs:
             )
         return np.array([[places[a], places[b]] for a, b in self.names])
 
-
+# %% ../../nbs/1_data/07_pairs.ipynb #929c8a95
 _ANSWERS = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
 
 
@@ -94,7 +94,11 @@ def _parse(cells: list[str]) -> tuple[int, list[str], list[bool]]:
 
 
 def read_pairs(path: str | os.PathLike[str], corrected: bool = True) -> Pairs:
-    """Read a pairs file. With `corrected`, its sixth column gives the labels, if it has one."""
+    """Return the `Pairs` in the file at `path`, whose rows are like ``1, 1, Ada/1, Bob/0, 0``.
+
+    A row has the fold, a number, two sets, and 1 if they show the same person. With `corrected`, a
+    sixth column gives the labels instead, if the file has one.
+    """
     path, rows = Path(path).expanduser(), list[tuple[int, list[str], list[bool]]]()
     if path.stat().st_size > 2**26:
         raise ValueError(f"{path} is larger than 64 MB")
@@ -127,7 +131,11 @@ def read_pairs(path: str | os.PathLike[str], corrected: bool = True) -> Pairs:
 
 # %% ../../nbs/1_data/07_pairs.ipynb #8beef6b8
 def draw_pairs(labels: ArrayLike, most: int = 2000, seed: int = 0) -> tuple[Array, Array]:
-    """Return up to `most` pairs of each kind, as set numbers (pairs, 2), and which are the same."""
+    """Return random pairs of sets, as their numbers (pairs, 2), and whether each is of one class.
+
+    `labels` has each set's class. There are equally many pairs of the same and of different
+    classes, and at most `most` of each. The same `seed` gives the same pairs.
+    """
     codes = np.unique(labels, return_inverse=True)[1]
     order, rng = np.argsort(codes, kind="stable"), np.random.default_rng(seed)
     # In class order, the later partners of a set are two runs: its own class, then the rest.

@@ -123,7 +123,7 @@ def _decode(clip: _Clip, times: Array, keys: Array, thinned: bool) -> Iterator[A
     if not taken:
         raise ValueError("none of its frames can be decoded")
 
-
+# %% ../../nbs/1_data/03_video.ipynb #61130249
 def _as_shown(frame: Any, clip: _Clip) -> Image.Image:
     image = Image.fromarray(frame.to_ndarray(format="rgb24"))
     width = round(image.width * (clip.video.sample_aspect_ratio or 1))
@@ -159,7 +159,7 @@ def read_video(
     at_most : int, optional
         Take no more frames than this, evenly spaced in time.
     start, stop : float, optional
-        Read only this range, in seconds from the first frame.
+        Read only this range, in seconds from the first frame. `stop` itself is left out.
     """
     seconds = time_range(start, stop)
     # FFmpeg would follow a playlist that poses as a clip, and read "a:b.mp4" as an address.
