@@ -7,10 +7,10 @@ __all__ = ['DCSCR']
 
 # %% ../../nbs/5_dcscr/05_estimator.ipynb #a7b10cab
 import copy
-import tempfile
+import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
@@ -20,21 +20,19 @@ import torch
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
-from torch import Tensor, nn
+from torch import nn
 
 from .bilevel import BiLevel, Recipe, find_recipe
 from .gflm import add_head
-from .maps import MapStore
-from ..features.backbone import Backbone, Size
-from ..features.cache import cache_folder, can_write, recipe_hash, with_progress
-from ..features.faces import FaceModel, Faces, crop_faces
-from ..features.pretrained import Weights, describe_network, load_backbone
-from ..io.frames import FrameReader, ImageSet, Member, list_sets
+from .maps import MapStore, open_store
+from ..features.backbone import Size
+from ..features.cache import cache_folder, recipe_hash
+from ..features.pretrained import Faces, Weights, describe_network, load_backbone
+from ..io.frames import ImageSet, list_sets
 from ..model_file import PathLike, under
 from ..saving import Parts, save_model
-from ..scoring.estimators import SetClassifier
 from ..sets import Array, Device, as_labels, choose_device
-from ..training import History, Processes, Trainer, seeded
+from ..training import Processes, Trainer, seeded
 
 # %% ../../nbs/5_dcscr/05_estimator.ipynb #a9c4d2d5
 _UNCHECKED = "no class has three frames, so none is held out to check that training helps"
@@ -46,7 +44,7 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     Parameters
     ----------
     backbone : str or nn.Module
-        As for `Encoder`.
+        The pretrained network, as for `Encoder`.
     size : int or (int, int), optional
         The rows and columns to which frames are resized.
     weights : path, optional
@@ -64,7 +62,7 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     checkpoint : path, optional
         Where to save progress. `fit` resumes an unfinished run that it finds there.
     cache : bool or path
-        Whether or where to keep the training frames' maps. A module's are never kept.
+        Whether or where to keep the training frames' feature maps. A module's are never kept.
     device : str, optional
         By default, the GPU if there is one.
     progress : bool
@@ -80,9 +78,9 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         The trained network, which `Encoder` takes as a backbone.
     history_ : History
         The losses, and the checks on held-out frames.
+    classifier_ : SetClassifier
+        Fitted on the training sets' features.
     """
-
-    _finder: FaceModel | None = None
 
     def __init__(
         self,
@@ -116,83 +114,66 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.random_state = random_state
 
     def fit(self, X: Iterable[ImageSet], y: ArrayLike) -> Self:
-        """Train on a list of image sets and their labels. One set for each class is enough."""
+        """Return the model, trained on image sets `X` with labels `y`. One set a class will do."""
         recipe, sets = find_recipe(self.preset, self.options), list_sets(X)
         labels = as_labels(y, len(sets))
         names, codes = np.unique(labels, return_inverse=True)
         if len(names) < 2:
             raise ValueError("training needs at least two classes")
         processes = Processes(self.device)
-        with seeded(self.random_state) as seed:
-            network = self._untrained(processes.device)
-            head: Any = network.stages[-1].requires_grad_()
-            with self._store(network) as store:
-                with processes.accelerator.local_main_process_first():
-                    keys, lengths = self._add(store, sets, recipe.views)
-                classes: list[list[Array]] = [[] for _ in names]
-                numbers = _split(np.arange(len(keys)), lengths)
-                for code, frames in zip(codes, numbers, strict=True):
-                    classes[code].append(frames)
-                task = BiLevel(head, store, keys, classes, recipe, processes).to(processes.device)
-                checked = any(map(len, task.held))
-                if recipe.held_out and not checked:
-                    warnings.warn(_UNCHECKED, stacklevel=2)
-                job = (
-                    keys,
-                    lengths,
-                    codes.tolist(),
-                    recipe,
-                    seed,
-                    describe_network(network),
-                    store.folder.name,
-                )
-                history, kept = Trainer(
-                    task,
-                    processes,
-                    task.validate if checked else None,
-                    seed,
-                    self.checkpoint,
-                    recipe_hash(head, *job),
-                    self.progress,
-                ).run(task.levels())
-                network.eval().requires_grad_(False)
-                gallery = [features.numpy() for features in task.plain(numbers)]
-        self.seed_, self.faces_ = seed, network.faces
-        self.heads_ = [under("head", weights) for weights in kept]
-        return self._keep(network, recipe, history, gallery, labels)
+        with seeded(self.random_state) as seed, self._untrained(processes.device) as store:
+            with processes.accelerator.local_main_process_first():
+                keys = store.add(sets, recipe.views, **self._reading())
+            task, network = BiLevel(store, keys, codes, recipe), store.backbone
+            validate = task.validate if any(map(len, task.held)) else None
+            if recipe.held_out and not validate:
+                warnings.warn(_UNCHECKED, stacklevel=2)
+            data = [own.tolist() for own in (*keys, codes)], store.folder.name
+            settings = task.head, describe_network(network), recipe, seed
+            job = recipe_hash(*data, *settings) if self.checkpoint else ""
+            trainer = Trainer(task, processes, validate, seed, self.checkpoint, job, self.progress)
+            self.history_, kept = trainer.run(task.levels())
+            self.network_, self.faces_ = network.eval().requires_grad_(False), network.faces
+            self.seed_, self.heads_ = seed, [under("head", weights) for weights in kept]
+            return self._enrol(recipe, store.features(keys), labels)
 
     def cache_maps(self, X: Iterable[ImageSet]) -> Self:
-        """Store these sets' maps, so that the fits and predictions of many splits share them."""
-        if self._keeps_maps():
-            with self._store(self._untrained(choose_device(self.device))) as store:
-                self._add(store, list_sets(X), views=1)
+        """Return the model, after storing the maps of the image sets `X` for many fits to share."""
+        if self._map_cache():
+            with self._untrained(choose_device(self.device)) as store:
+                store.add(X, **self._reading())
         return self
 
     def transform(self, X: Iterable[ImageSet]) -> list[Array]:
-        """Return each set's trained features, (frames, dim), of unit length."""
-        check_is_fitted(self)
-        return self._features(X, [self.network_.stages[-1]])[0]
+        """Return the trained features of each image set in `X`: (frames, dim), of unit length."""
+        return self._store().transform(X, self.network_.stages[-1], **self._reading())
 
     def transform_by_level(self, X: Iterable[ImageSet]) -> list[list[Array]]:
-        """Return the features before training and after each level. A loaded model cannot."""
+        """Return what `transform` makes of `X` before training, after level 1 and after level 2.
+
+        A loaded model cannot, since its file holds only the last weights.
+        """
         check_is_fitted(self, "heads_")
         heads = [copy.deepcopy(self.network_.stages[-1]) for _ in self.heads_]
         for head, weights in zip(heads, self.heads_, strict=True):
             head.load_state_dict(weights)
-        return self._features(X, heads)
+        sets = self._store().transform(
+            X, lambda maps: torch.stack([head(maps) for head in heads], 1), **self._reading()
+        )
+        return [[rows[:, level].copy() for rows in sets] for level in range(len(heads))]
 
     def decision_function(self, X: Iterable[ImageSet]) -> Array:
-        """Return each set's score for each class, as `SetClassifier` does."""
+        """Return the score of each image set in `X` for each class, as `SetClassifier` does."""
         features = self.transform(X)
         return self.classifier_.decision_function(features)
 
     def predict(self, X: Iterable[ImageSet]) -> Array:
-        """Return the label of each image set."""
+        """Return the label of each image set in `X`."""
         features = self.transform(X)
         return self.classifier_.predict(features)
 
     def save(self, path: PathLike) -> None:
-        """Write the network and the gallery's features to one file, which `load` opens."""
+        """Write the network and the gallery's features to the file `path`, which `load` opens."""
         save_model(self, "dcscr", path)
 
     def _parts(self) -> Parts:
@@ -201,81 +182,35 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         gallery = torch.from_numpy(np.concatenate(self.gallery_))
         return Parts(self.network_, {"gallery": gallery}, record)
 
-    def _restore(self, parts: Parts) -> None:
-        network, tensors, record = parts
-        gallery = _split(tensors["gallery"].numpy(), record["lengths"])
+    def _restore(self, parts: Any) -> None:
+        self.network_, tensors, record = parts
+        gallery = np.split(tensors["gallery"].numpy(), np.cumsum(record["lengths"])[:-1])
         # A file that names no scorer predicts by its own metric and whitening.
         recipe = Recipe(**{"scorer": "metric"} | record["recipe"])
-        self._keep(network, recipe, self.history_, gallery, np.array(record["labels"]))
+        self._enrol(recipe, gallery, np.array(record["labels"]))
 
-    def _keep(
-        self,
-        network: Backbone,
-        recipe: Recipe,
-        history: History,
-        gallery: list[Array],
-        labels: Array,
-    ) -> Self:
-        self.classifier_: SetClassifier = recipe.classifier(self.device).fit(gallery, labels)
-        self.network_, self.recipe_, self.history_ = network, recipe, history
+    def _enrol(self, recipe: Recipe, gallery: list[Array], labels: Array) -> Self:
+        self.classifier_ = recipe.classifier(self.device).fit(gallery, labels)
+        self.recipe_, self.gallery_, self.labels_ = recipe, gallery, labels
+        self.classes_ = self.classifier_.classes_
         self._maps: MapStore | None = None
-        self.gallery_, self.labels_, self.classes_ = gallery, labels, self.classifier_.classes_
         return self
 
-    def _untrained(self, device: torch.device) -> Backbone:
+    def _reading(self) -> dict[str, Any]:
+        return {"first_frames": self.first_frames, "cache": self.cache, "progress": self.progress}
+
+    def _map_cache(self) -> bool | PathLike:
+        return not isinstance(self.backbone, nn.Module) and self.cache
+
+    def _untrained(self, device: torch.device) -> AbstractContextManager[MapStore]:
         network = load_backbone(self.backbone, self.size, self.weights, self.faces)
         if any(key.endswith("onnx_graph") for key in add_head(network, self.unfreeze).state_dict()):
             raise ValueError("an ONNX model cannot be trained, so it cannot be unfrozen")
-        return network.to(device)
+        return open_store(network.to(device), self._map_cache())
 
-    def _keeps_maps(self) -> bool:
-        return bool(self.cache) and not isinstance(self.backbone, nn.Module)
-
-    @contextmanager
-    def _store(self, network: Backbone, writing: bool = True) -> Iterator[MapStore]:
-        with tempfile.TemporaryDirectory(prefix="dcscr-") as scratch:
-            store = MapStore(
-                network, cache_folder(self.cache) if self._keeps_maps() else Path(scratch)
-            )
-            if writing and not can_write(store.folder):
-                store.folder = Path(scratch, store.folder.name)
-            yield store
-
-    def _frames(
-        self, store: MapStore, sets: Sequence[Sequence[Member]], lengths: list[int]
-    ) -> Iterator[Array]:
-        """Yield every frame, and count each set's in `lengths`."""
-        if faces := store.backbone.faces:
-            if self._finder is None or self._finder.name != faces:
-                self._finder = FaceModel(faces, store.device)
-            settings: dict[str, Any] = {
-                "first_frames": self.first_frames,
-                "progress": self.progress,
-            }
-            sets = list_sets(crop_faces(sets, self._finder, self.cache, **settings))
-        shown = with_progress(sets, "Maps", len(sets), self.progress)
-        for index, frame in FrameReader(store.backbone.size, self.first_frames).read(shown):
-            lengths[index] += 1
-            yield frame
-
-    def _add(
-        self, store: MapStore, sets: Sequence[Sequence[Member]], views: int
-    ) -> tuple[list[str], list[int]]:
-        lengths = [0] * len(sets)
-        return list(store.add(self._frames(store, sets, lengths), views)), lengths
-
-    def _features(self, X: Iterable[ImageSet], heads: Sequence[nn.Module]) -> list[list[Array]]:
-        sets = list_sets(X)
-        if not sets:
-            raise ValueError("X holds no sets")
-        lengths = [0] * len(sets)
+    def _store(self) -> MapStore:
+        check_is_fitted(self)
         if self._maps is None:  # Made once, since it hashes every weight. Nothing is written to it.
-            with self._store(self.network_, writing=False) as store:
-                self._maps = store
-        maps = self._maps.stream(self._frames(self._maps, sets, lengths))
-        rows: list[Tensor] = [torch.stack([head(batch) for head in heads]).cpu() for batch in maps]
-        return [_split(features, lengths) for features in torch.cat(rows, dim=1).numpy()]
-
-
-def _split(rows: Array, lengths: Sequence[int]) -> list[Array]:
-    return np.split(rows, np.cumsum(lengths)[:-1])
+            cache = self._map_cache()
+            self._maps = MapStore(self.network_, cache_folder(cache) if cache else Path(os.devnull))
+        return self._maps
