@@ -103,9 +103,7 @@ def _network(encoder: "Encoder", device: torch.device) -> Backbone:
         and not any(weight.requires_grad for weight in given.parameters())
         and given.mean.device == torch.empty(0, device=device).device
     ):
-        shared = with_faces(
-            copy.copy(given), encoder.faces
-        )  # Frozen already, so no weight is copied.
+        shared = with_faces(copy.copy(given), encoder.faces)  # Shares the frozen weights.
         shared.origin = None
         return shared
     return load_backbone(given, encoder.size, encoder.weights, encoder.faces).to(device)

@@ -203,8 +203,8 @@ def read_sets(
     """
     listed = list_sets(sets)
     if faces:
-        limits = {"first_frames": first_frames, "video_frames": video_frames}
-        crops = crop_faces(listed, faces, **limits | cropping)
+        cropping |= {"first_frames": first_frames, "video_frames": video_frames}
+        crops = crop_faces(listed, faces, **cropping)
         listed = [
             replace(named, members=members(found, named.name))
             for named, found in zip(listed, crops, strict=True)
