@@ -20,7 +20,7 @@ setup(
     license="Apache-2.0",
     python_requires=f">={settings['min_python']}",
     packages=find_packages(include=["dcscr_nb*"]),
-    package_data={"dcscr_nb": ["py.typed", "*/*.safetensors"]},
+    package_data={"dcscr_nb": ["py.typed", "*/*.safetensors", "*/*.csv"]},
     install_requires=settings["requirements"].split(),
     extras_require={extra: settings[f"{extra}_requirements"].split() for extra in extras},
     entry_points={"console_scripts": ["dcscr = dcscr_nb.cli:main"]},
