@@ -13,7 +13,7 @@ from benchmarks.files import small_network, write_photos
 from benchmarks.runner import Setup, Trial
 from dcscr_nb.bench import Rival, product_floor
 from dcscr_nb.dcscr.bilevel import Recipe
-from dcscr_nb.evaluation.experiments import Experiment
+from dcscr_nb.evaluation.experiments import Experiment, run_identification
 from dcscr_nb.evaluation.published import Protocol
 from dcscr_nb.io.folders import load_sets, write_features
 from dcscr_nb.io.pairs import draw_pairs
@@ -135,7 +135,7 @@ def reports(sets: int, setup: Setup) -> Iterator[Trial]:
     data, results = load_sets(tree), dict[Protocol, Any]()
 
     def evaluate() -> None:
-        results[Protocol()] = Experiment(device=setup.device).identify(data, Protocol())
+        results[Protocol()] = run_identification(Experiment(device=setup.device), data, Protocol())
 
     splits = list(Protocol().splits(data, list(data.sets)))
     floor = product_floor(splits[0].probes, splits[0].gallery, setup.device)
