@@ -6,8 +6,7 @@
 __all__ = ['Aggregator', 'NAN']
 
 # %% ../../nbs/7_baselines/06_aggregation.ipynb #905526c9
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -15,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, linear
 
-from ..checks import check_positive
+from ..scoring.distances import GalleryMethod, Sets
 from ..sets import Array, common_dtype, unit
 
 # %% ../../nbs/7_baselines/06_aggregation.ipynb #0b72fafe
@@ -46,58 +45,37 @@ def _average(frames: Tensor, weights: Tensor) -> Tensor:
 _SHARPNESS = 4  # How sure the layer starts: its scores are this times -d² / 2.
 
 
-@dataclass
-class NAN:
-    """The neural aggregation network, trained on the gallery.
+@dataclass(kw_only=True)
+class NAN(GalleryMethod):
+    """The neural aggregation network, trained on the gallery."""
 
-    Parameters
-    ----------
-    device : torch.device
-        Where to compute.
-    steps : int
-        How many steps Adam takes.
-    rate : float
-        The learning rate of the vectors. That of the matrices is smaller by the root of `dim`.
-    frames : int
-        How many frames, drawn with replacement, stand for a set in a step.
-    batch : int
-        How many sets a step draws.
-    seed : int
-        Fixes the draws.
-    """
-
-    device: torch.device
-    _: KW_ONLY
-    steps: int = 100
-    rate: float = 0.1
-    frames: int = 4
-    batch: int = 128
-    seed: int = 0
+    steps: int = 100  # of Adam
+    rate: float = 0.1  # the vectors' learning rate; the matrices' is smaller by the root of dim
+    frames: int = 4  # how many frames, drawn with replacement, stand for a set in a step
+    batch: int = 128  # how many sets a step draws
+    seed: int = 0  # fixes the draws
 
     @torch.inference_mode(False)
     @torch.enable_grad()
-    def fit(self, sets: Sequence[Tensor], labels: Array) -> Self:
+    def fit(self, sets: Sets, labels: Array) -> Self:
         """Train on sets and their class numbers."""
-        check_positive(steps=self.steps, rate=self.rate, frames=self.frames, batch=self.batch)
         pool = torch.cat([self._unit(s) for s in sets])
         lengths, dim = np.array([len(s) for s in sets]), pool.shape[1]
         classes = torch.tensor(labels, dtype=torch.int64, device=self.device)
         self.blocks_ = Aggregator(dim).to(pool.device, pool.dtype)
-        self._start_layer(
-            unit(torch.stack([s.mean(0) for s in pool.split(list(lengths))])), classes
-        )
+        means = torch.stack([s.mean(0) for s in pool.split(list(lengths))])
+        self._start_layer(unit(means), classes)
 
         vectors = [self.blocks_.query, self.blocks_.bias, self.offsets_.requires_grad_()]
         matrices = [self.blocks_.weight, self.layer_.requires_grad_()]
         groups = [{"params": vectors}, {"params": matrices, "lr": self.rate / dim**0.5}]
         optimiser = torch.optim.Adam(groups, self.rate, fused=True)
         rng, ends = np.random.default_rng(self.seed), lengths.cumsum()
+        starts = ends - lengths
         with torch.autocast(self.device.type, enabled=False):
             for _ in range(self.steps):
                 chosen = rng.integers(len(sets), size=self.batch)
-                rows = rng.integers(
-                    (ends - lengths)[chosen], ends[chosen], (self.frames, self.batch)
-                )
+                rows = rng.integers(starts[chosen], ends[chosen], (self.frames, self.batch))
                 cross_entropy(self._scores(self.blocks_(pool[rows.T])), classes[chosen]).backward()
                 optimiser.step()
                 optimiser.zero_grad()
@@ -109,11 +87,11 @@ class NAN:
         """Return the weight of each frame of one set. They add up to one."""
         return self.blocks_.weights(self._unit(frames))
 
-    def aggregate(self, sets: Sequence[Tensor]) -> Tensor:
+    def aggregate(self, sets: Sets) -> Tensor:
         """Return one vector of unit length for each set, (sets, dim)."""
         return torch.stack([self.blocks_(self._unit(s)) for s in sets])
 
-    def distances(self, probes: Sequence[Tensor]) -> Tensor:
+    def distances(self, probes: Sets) -> Tensor:
         """Return minus the log-probability of each class, (probes, classes)."""
         with torch.autocast(self.device.type, enabled=False):
             return -self._scores(self.aggregate(probes)).log_softmax(1).to(common_dtype(probes))

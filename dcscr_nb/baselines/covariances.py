@@ -6,10 +6,9 @@
 __all__ = ['Logs', 'frame_length', 'log_covariances', 'log_kernel', 'CDL', 'Weighting', 'squared_distances', 'LEML']
 
 # %% ../../nbs/7_baselines/05_covariances.ipynb #5a23b007
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 import torch
 from torch import Tensor
@@ -17,9 +16,10 @@ from torch.nn.functional import pad as extend
 from torch.optim import LBFGS
 
 from .subspaces import training_pairs
-from ..checks import check_choice, check_positive
 from ..fast.blocks import batch_rows, frame_products, in_blocks
 from dcscr_nb.scoring.distances import (
+    GalleryMethod,
+    Sets,
     centred,
     common_axes,
     nearest_by_class,
@@ -37,17 +37,16 @@ class Logs(NamedTuple):
     factors: list[Tensor]
 
 
-def frame_length(sets: Sequence[Tensor]) -> float:
+def frame_length(sets: Sets) -> float:
     """Return the root mean square length of the frames, or 1 if all are zero."""
     squares = torch.stack([s.detach().double().square().sum() for s in sets]).sum()
     return float((squares / sum(map(len, sets))).sqrt()) or 1.0
 
 
 def log_covariances(
-    sets: Sequence[Tensor], device: torch.device, length: float, ridge: float, mean: bool
+    sets: Sets, device: torch.device, length: float, ridge: float, mean: bool
 ) -> Logs:
     """Return the logarithms of the sets' covariances, or with `mean`, of their Gaussians."""
-    check_positive(ridge=ridge)
     roots, traces = [], []
     for frames in sets:
         centre = frames.double().mean(0, keepdim=True) / length
@@ -77,6 +76,19 @@ def log_kernel(left: Logs, right: Logs) -> Tensor:
     shared = in_blocks(left.factors, right.factors, stack, squared_products, device, symmetric=True)
     return shared + (dim * left.levels + a).outer(right.levels) + left.levels.outer(b)
 
+# %% ../../nbs/7_baselines/05_covariances.ipynb #28666df4
+@dataclass(kw_only=True)
+class _OnLogarithms(GalleryMethod):
+    ridge: float = 1e-3  # the share of a covariance's trace that is added to each variance
+    mean: bool = False  # whether a set's matrix holds its mean too, as sets of a few frames need
+
+    def _keep(self, sets: Sets, labels: Array) -> None:
+        self.length_, self.labels_ = frame_length(sets), labels
+        self.gallery_ = self._logs([s.detach() for s in sets])
+
+    def _logs(self, sets: Sets) -> Logs:
+        return log_covariances(sets, self.device, self.length_, self.ridge, self.mean)
+
 # %% ../../nbs/7_baselines/05_covariances.ipynb #a0049069
 def _lda(points: Tensor, targets: Tensor) -> Tensor:
     """Return the discriminant directions as columns, for points in principal coordinates."""
@@ -101,36 +113,16 @@ def _pls(points: Tensor, targets: Tensor, components: int) -> Tensor:
     return coefficients
 
 # %% ../../nbs/7_baselines/05_covariances.ipynb #556d5358
-@dataclass
-class CDL:
-    """Covariance discriminative learning. It holds the kernel of the whole gallery, (sets, sets).
+@dataclass(kw_only=True)
+class CDL(_OnLogarithms):
+    """Covariance discriminative learning. It holds the whole gallery's kernel, (sets, sets)."""
 
-    Parameters
-    ----------
-    device : torch.device
-        Where to compute.
-    learner : str
-        ``lda`` or ``pls``.
-    components : int, optional
-        How many components PLS uses. By default, one more than there are classes.
-    ridge : float
-        The share of a covariance's trace that is added to each variance.
-    mean : bool
-        Whether a set's matrix holds its mean too. Sets of a few frames need it.
-    """
+    learner: Literal["lda", "pls"] = "lda"
+    components: int | None = None  # of PLS; by default, one more than there are classes
 
-    device: torch.device
-    _: KW_ONLY
-    learner: str = "lda"
-    components: int | None = None
-    ridge: float = 1e-3
-    mean: bool = False
-
-    def fit(self, sets: Sequence[Tensor], labels: Array) -> Self:
+    def fit(self, sets: Sets, labels: Array) -> Self:
         """Learn from sets and their class numbers."""
-        check_choice("learner", self.learner, ("lda", "pls"))
-        self.length_, self.labels_ = frame_length(sets), labels
-        self.gallery_ = self._logs([s.detach() for s in sets])
+        self._keep(sets, labels)
         kernel = log_kernel(self.gallery_, self.gallery_)
         self.centre_ = kernel.mean(0)
         values, vectors = torch.linalg.eigh(self._centre(kernel))
@@ -143,21 +135,16 @@ class CDL:
             axes = _lda(points, targets)
             self.anchors_ = points @ axes
         else:
-            components = len(classes) + 1 if self.components is None else self.components
-            check_positive(components=components)
-            axes = _pls(points, targets, components)
+            axes = _pls(points, targets, self.components or len(classes) + 1)
             self.anchors_ = targets - targets.mean(0)
         self.dual_ = vectors / roots @ axes
         return self
 
-    def distances(self, probes: Sequence[Tensor]) -> Tensor:
+    def distances(self, probes: Sets) -> Tensor:
         """Return each probe's distance to each class in the learned space, (probes, classes)."""
         points = self._centre(log_kernel(self._logs(probes), self.gallery_)) @ self.dual_
         to_sets = torch.cdist(points, self.anchors_)
         return nearest_by_class(to_sets, self.labels_).to(common_dtype(probes))
-
-    def _logs(self, sets: Sequence[Tensor]) -> Logs:
-        return log_covariances(sets, self.device, self.length_, self.ridge, self.mean)
 
     def _centre(self, kernel: Tensor) -> Tensor:
         shifted = kernel - self.centre_
@@ -223,46 +210,21 @@ def _minimise(gaps: Tensor, rest: Tensor, same: Tensor, eta: float, steps: int) 
     return root.T @ root
 
 # %% ../../nbs/7_baselines/05_covariances.ipynb #ada9e9fd
-@dataclass
-class LEML:
-    """Log-Euclidean metric learning.
+@dataclass(kw_only=True)
+class LEML(_OnLogarithms):
+    """Log-Euclidean metric learning."""
 
-    Parameters
-    ----------
-    device : torch.device
-        Where to compute.
-    eta : float
-        The price of a broken bound.
-    zeta : float
-        How many standard deviations the bounds lie from the mean squared distance.
-    components : int
-        Along how many of the gallery's leading axes the metric is learned.
-    steps : int
-        The most steps that L-BFGS takes.
-    pairs : int
-        The most training pairs within classes, and the most between them.
-    ridge, mean
-        As for `CDL`.
-    seed : int
-        Fixes the pairs, and the halves of a class's only set.
-    """
-
-    device: torch.device
-    _: KW_ONLY
-    eta: float = 10.0
-    zeta: float = 0.3
-    components: int = 64
-    steps: int = 100
-    pairs: int = 1000
-    ridge: float = 1e-3
+    eta: float = 10.0  # the price of a broken bound
+    zeta: float = 0.3  # how many standard deviations the bounds lie from the mean squared distance
+    components: int = 64  # along how many of the gallery's leading axes the metric is learned
+    steps: int = 100  # the most steps that L-BFGS takes
+    pairs: int = 1000  # the most training pairs within classes, and the most between them
+    seed: int = 0  # fixes the pairs, and the halves of a class's only set
     mean: bool = True
-    seed: int = 0
 
-    def fit(self, sets: Sequence[Tensor], labels: Array) -> Self:
+    def fit(self, sets: Sets, labels: Array) -> Self:
         """Learn the metric from sets and their class numbers."""
-        check_positive(eta=self.eta, zeta=self.zeta, components=self.components, steps=self.steps)
-        self.length_, self.labels_ = frame_length(sets), labels
-        self.gallery_ = self._logs([s.detach() for s in sets])
+        self._keep(sets, labels)
         axes = common_axes(self.gallery_.factors, self.components, self.device)
         self.weighting_ = Weighting(axes, axes.new_zeros(len(axes), len(axes)))
         training = training_pairs(sets, labels, self.pairs, self.seed)
@@ -271,13 +233,10 @@ class LEML:
             self._learn(self._logs([training.sets[i] for i in used]), pairs, len(training.same))
         return self
 
-    def distances(self, probes: Sequence[Tensor]) -> Tensor:
+    def distances(self, probes: Sets) -> Tensor:
         """Return each probe's squared distance to each class's nearest set, (probes, classes)."""
         to_sets = squared_distances(self._logs(probes), self.gallery_, self.weighting_)
         return nearest_by_class(to_sets, self.labels_).to(common_dtype(probes))
-
-    def _logs(self, sets: Sequence[Tensor]) -> Logs:
-        return log_covariances(sets, self.device, self.length_, self.ridge, self.mean)
 
     def _learn(self, logs: Logs, pairs: Tensor, within_classes: int) -> None:
         before = squared_distances(logs, logs, self.weighting_)[pairs[:, 0], pairs[:, 1]]

@@ -7,8 +7,7 @@ __all__ = ['patches', 'mmd', 'Pairs', 'training_pairs', 'DCC', 'PML']
 
 # %% ../../nbs/7_baselines/04_subspaces.ipynb #5a23344b
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Self
 
@@ -20,6 +19,8 @@ from torch import Tensor
 from ..checks import check_positive
 from ..fast.blocks import frame_products, in_blocks
 from dcscr_nb.scoring.distances import (
+    GalleryMethod,
+    Sets,
     bases,
     common_axes,
     main_axes,
@@ -73,29 +74,15 @@ def _nearest_of_nearest(between: Tensor, real: Tensor) -> Tensor:
 
 
 def mmd(
-    probes: Sequence[Tensor],
-    gallery: Sequence[Tensor],
+    probes: Sets,
+    gallery: Sets,
     device: torch.device,
     *,
     neighbours: int = 12,
     bend: float = 1.1,
     energy: float = 0.95,
 ) -> Tensor:
-    """Return the manifold-manifold distances.
-
-    Parameters
-    ----------
-    probes, gallery : sequences of tensors of shape (frames, dim)
-        The sets that give the rows, and the columns.
-    device : torch.device
-        Where to compute. Shortest paths are found on the CPU.
-    neighbours : int
-        How many neighbours each frame is joined to.
-    bend : float
-        The largest mean ratio of geodesic to straight distance in a patch.
-    energy : float
-        The share of a patch's variance that its directions hold.
-    """
+    """Return the manifold-manifold distances. Shortest paths are found on the CPU."""
     if not (neighbours >= 1 and bend > 1):
         raise ValueError(f"mmd needs neighbours >= 1 and bend > 1, not {neighbours} and {bend}")
 
@@ -131,7 +118,7 @@ class Pairs(NamedTuple):
     different: Tensor
 
 
-def training_pairs(sets: Sequence[Tensor], labels: Array, limit: int, seed: int) -> Pairs:
+def training_pairs(sets: Sets, labels: Array, limit: int, seed: int) -> Pairs:
     """Return at most `limit` pairs within classes, and as many between them."""
     check_positive(pairs=limit)
     rng, counts = np.random.default_rng(seed), np.bincount(labels)
@@ -170,22 +157,17 @@ def _inverse_root(scatter: Tensor, shrinkage: float) -> Tensor:
     return root
 
 # %% ../../nbs/7_baselines/04_subspaces.ipynb #a9ffd76c
-@dataclass
-class _LearnedSubspaces(ABC):
-    device: torch.device
-    _: KW_ONLY
-    dims: int = 10
-    components: int = 150
-    rounds: int = 3
-    shrinkage: float = 0.1
-    pairs: int = 1000
-    seed: int = 0
+@dataclass(kw_only=True)
+class _LearnedSubspaces(GalleryMethod, ABC):
+    dims: int = 10  # of a set's subspace; at most half the components found are used
+    components: int = 150  # how many of the gallery's leading directions are kept
+    rounds: int = 3  # how often the map is improved
+    shrinkage: float = 0.1  # the larger, the milder the map
+    pairs: int = 1000  # the most training pairs within classes, and the most between them
+    seed: int = 0  # fixes the pairs, and the halves of a class's only set
 
-    def fit(self, sets: Sequence[Tensor], labels: Array) -> Self:
+    def fit(self, sets: Sets, labels: Array) -> Self:
         """Learn the map from sets and their class numbers."""
-        check_positive(
-            dims=self.dims, components=self.components, rounds=self.rounds, shrinkage=self.shrinkage
-        )
         sets = [s.detach() for s in sets]
         self.axes_ = common_axes(sets, self.components, self.device)
         # Subspaces that fill the space are all the same.
@@ -203,7 +185,7 @@ class _LearnedSubspaces(ABC):
         self.gallery_, self.labels_ = self._mapped(sets), labels
         return self
 
-    def distances(self, probes: Sequence[Tensor]) -> Tensor:
+    def distances(self, probes: Sets) -> Tensor:
         """Return each probe's distance to the nearest set of each class, (probes, classes)."""
 
         def score(left: Tensor, right: Tensor) -> Tensor:
@@ -214,11 +196,11 @@ class _LearnedSubspaces(ABC):
         to_sets = in_blocks(self._mapped(probes), self.gallery_, prepare, score, self.device)
         return nearest_by_class(to_sets, self.labels_).to(common_dtype(probes))
 
-    def _subspaces(self, sets: Sequence[Tensor]) -> list[Tensor]:
+    def _subspaces(self, sets: Sets) -> list[Tensor]:
         reduced = [s.to(self.axes_) @ self.axes_.T for s in sets]
         return [directions[-self.dims_ :] for _, directions in spectra(reduced, self.device)]
 
-    def _mapped(self, sets: Sequence[Tensor]) -> list[Tensor]:
+    def _mapped(self, sets: Sets) -> list[Tensor]:
         return [basis @ self.map_ for basis in self._subspaces(sets)]
 
     @abstractmethod
@@ -233,29 +215,9 @@ class _LearnedSubspaces(ABC):
 # %% ../../nbs/7_baselines/04_subspaces.ipynb #0f8c86ec
 @dataclass(kw_only=True)
 class DCC(_LearnedSubspaces):
-    """Discriminant analysis of canonical correlations.
+    """Discriminant analysis of canonical correlations."""
 
-    Parameters
-    ----------
-    device : torch.device
-        Where to compute.
-    dims : int
-        The dimension of a set's subspace. At most half the `components` found are used.
-    components : int
-        To how many of the gallery's leading directions the features are first cut.
-    rounds : int
-        How often the map is improved.
-    shrinkage : float
-        The larger, the milder the map.
-    pairs : int
-        The most training pairs within classes, and the most between them.
-    seed : int
-        Fixes the pairs, and the halves of a class's only set.
-    outputs : int
-        The most dimensions that the map keeps.
-    """
-
-    outputs: int = 100
+    outputs: int = 100  # the most dimensions that the map keeps
 
     def _scatter(self, left: Tensor, right: Tensor) -> Tensor:
         U, cosines, Vt = torch.linalg.svd((left @ self.map_) @ (right @ self.map_).mT)
@@ -277,24 +239,15 @@ class DCC(_LearnedSubspaces):
 # %% ../../nbs/7_baselines/04_subspaces.ipynb #df7dd051
 @dataclass(kw_only=True)
 class PML(_LearnedSubspaces):
-    """Projection metric learning.
+    """Projection metric learning."""
 
-    Parameters
-    ----------
-    device, dims, components, rounds, shrinkage, pairs, seed
-        As for `DCC`.
-    alpha : float
-        The weight of the scatter between classes, against 1 for that within.
-    """
-
-    alpha: float = 0.2
+    alpha: float = 0.2  # the weight of the scatter between classes, against 1 for that within
 
     def _scatter(self, left: Tensor, right: Tensor) -> Tensor:
         both, signed = torch.cat([left, right], 1), torch.cat([left, -right], 1)
         return signed.flatten(0, 1).T @ (both @ both.mT @ signed).flatten(0, 1)
 
     def _best_map(self, within: Tensor, between: Tensor) -> Tensor:
-        check_positive(alpha=self.alpha)
         return _inverse_root(within - self.alpha * between, self.shrinkage)
 
     def _similarity(self, left: Tensor, right: Tensor) -> Tensor:

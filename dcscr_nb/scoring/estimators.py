@@ -13,6 +13,7 @@ from itertools import combinations
 from typing import Any, Self
 
 import numpy as np
+import torch
 from numpy.typing import ArrayLike
 from scipy.cluster.hierarchy import DisjointSet
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -22,6 +23,7 @@ from torch import Tensor
 
 from ..io.pairs import as_answers, split_pairs
 from .calibration import Calibrator
+from .distances import Sets
 from .scorer import MIN_CLASSES, MetricScorer, Scorer, flatten, make_scorer
 from .table import Metric
 from .terms import CLASS_FRAMES
@@ -33,8 +35,9 @@ class SetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Parameters
     ----------
-    metric : str
-        ``auto``, which is the `Scorer`, or a pairwise metric or a gallery method.
+    metric : str, function or class
+        ``auto`` fuses many distances, with weights that suit the gallery. Or name one method, such
+        as ``cscr``, ``mean`` or ``jmlc``, or pass your own function or class.
     whiten : bool, optional
         Whether to whiten by the gallery. By default, only ``auto`` does.
     shrinkage : float, optional
@@ -72,7 +75,7 @@ class SetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.device = device
 
     def fit(self, X: Iterable[Features], y: ArrayLike) -> Self:
-        """Keep a gallery: a list of arrays (frames, dim), and one label for each."""
+        """Return the classifier, fitted on arrays (frames, dim) in `X` and their labels `y`."""
         sets = _detached(X)
         labels = as_labels(y, len(sets))
         with warnings.catch_warnings():
@@ -91,7 +94,7 @@ class SetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def distances(self, X: Iterable[Features]) -> Array:
-        """Return each probe's distance to each class, (probes, classes).
+        """Return the distance from each set of `X` to each class, (probes, classes).
 
         A named metric gives that to the class's nearest set, and ``auto`` minus a log-probability.
         """
@@ -99,12 +102,12 @@ class SetClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self.scorer_.distances(_detached(X, self.n_features_in_)).cpu().numpy()
 
     def decision_function(self, X: Iterable[Features]) -> Array:
-        """Return minus `distances`; for two classes, how much nearer the second is, (probes,)."""
+        """Return minus the `distances` of `X`, or for two classes how much nearer the second is."""
         distances = self.distances(X)
         return distances[:, 0] - distances[:, 1] if len(self.classes_) == 2 else -distances
 
     def predict(self, X: Iterable[Features]) -> Array:
-        """Return the label of each probe."""
+        """Return the label of the nearest class for each set of `X`."""
         nearest = self.distances(X).argmin(axis=1)
         return np.asarray(self.classes_[nearest])
 
@@ -133,17 +136,38 @@ def classes_of(sets: list[Tensor], same: Array) -> tuple[list[list[Tensor]], Arr
     classes = [[distinct[key] for key in group] for group in groups]
     return classes, np.array([owners[key] for key in keys])
 
-# %% ../../nbs/4_scoring/07_estimators.ipynb #835c0580
+# %% ../../nbs/4_scoring/07_estimators.ipynb #cf558e91
 _FOLDS, _COHORT_FRAMES = 10, 128 * CLASS_FRAMES
 
 
+def _fitted(classes: list[list[Tensor]], device: torch.device) -> Scorer:
+    longest = min(CLASS_FRAMES, max(sum(map(len, members)) for members in classes))
+    return Scorer(device).fit(*flatten(classes[: _COHORT_FRAMES // max(longest, 16)]))
+
+
+def _held_out(
+    sets: Sets, classes: list[list[Tensor]], owners: Array, device: torch.device
+) -> Array:
+    first, second = owners.reshape(-1, 2).T % _FOLDS
+    # A pair within one fold leaves out a second too, so that all are scored alike.
+    other = (first + 1 + np.arange(len(first)) % (_FOLDS - 1)) % _FOLDS
+    folds = np.sort([first, np.where(first == second, other, second)], axis=0).T
+    distances = np.empty(len(folds))
+    for both in combinations(range(_FOLDS), 2):
+        if rows := np.flatnonzero((folds == both).all(1)).tolist():
+            rest = [members for c, members in enumerate(classes) if c % _FOLDS not in both]
+            xs, ys = ([sets[2 * row + side] for row in rows] for side in (0, 1))
+            distances[rows] = _fitted(rest, device).pairs(xs, ys).cpu().numpy()
+    return distances
+
+# %% ../../nbs/4_scoring/07_estimators.ipynb #835c0580
 class SetVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Decide whether two feature sets show the same person or object.
 
     Parameters
     ----------
     metric : str or function
-        ``auto``, which is the `Scorer`, or any that `pairwise_distances` takes.
+        ``auto``, which learns from the training pairs, or any that `pairwise_distances` takes.
     false_accepts : float, optional
         The share of different pairs that may be accepted. By default, the threshold is the most
         accurate one. `fit` raises if it has too few different pairs to support the rate.
@@ -176,15 +200,16 @@ class SetVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.device = device
 
     def fit(self, X: Iterable[tuple[Features, Features]], y: ArrayLike) -> Self:
-        """Learn from pairs of arrays (frames, dim), and whether each pair is the same."""
+        """Return the verifier, fitted on pairs of sets `X` and whether each is the same, `y`."""
         sets = _checked(X, None)
         same = as_answers(y, len(sets) // 2)
         classes, owners = classes_of(sets, same) if self.metric == "auto" else ([], same)
+        scorer: Scorer | MetricScorer = self._unfitted()
         if len(classes) < 2 * MIN_CLASSES:
-            scorer = self._unfitted()
             distances = scorer.pairs(sets[::2], sets[1::2]).cpu().numpy()
         else:
-            scorer, distances = self._fitted(classes), self._held_out(sets, classes, owners)
+            scorer = _fitted(classes, scorer.device)
+            distances = _held_out(sets, classes, owners, scorer.device)
         calibrator = Calibrator.of_pairs(distances, same)
         self.threshold_ = calibrator.threshold(self.false_accepts)
         self.scorer_, self.calibrator_ = scorer, calibrator
@@ -192,45 +217,25 @@ class SetVerifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def distances(self, X: Iterable[tuple[Features, Features]]) -> Array:
-        """Return the distance within each pair. A named metric needs no fitting for that."""
+        """Return the distance within each pair of `X`. A named metric needs no fitting for that."""
         sets = _checked(X, getattr(self, "n_features_in_", None))
         scorer = getattr(self, "scorer_", None) or self._unfitted()
         return scorer.pairs(sets[::2], sets[1::2]).cpu().numpy()
 
     def decision_function(self, X: Iterable[tuple[Features, Features]]) -> Array:
-        """Return how far below the threshold each pair is: positive means the same."""
+        """Return how far below the threshold each pair of `X` is: positive means the same."""
         check_is_fitted(self)
         return self.threshold_ - self.distances(X)
 
     def predict(self, X: Iterable[tuple[Features, Features]]) -> Array:
-        """Return whether each pair is the same."""
+        """Return whether each pair of `X` is the same."""
         return self.decision_function(X) > 0
 
     def predict_proba(self, X: Iterable[tuple[Features, Features]]) -> Array:
-        """Return the probabilities of different and of same, which no threshold changes."""
+        """Return the probabilities of different and of same for `X`, whatever the threshold."""
         check_is_fitted(self)
         return self.calibrator_.probabilities(self.distances(X))
 
-    def _scorer(self, metric: Metric) -> Scorer | MetricScorer:
-        return make_scorer(metric, choose_device(self.device), parameters=self.metric_params)
-
-    def _unfitted(self) -> Scorer | MetricScorer:
-        scorer = self._scorer(self.metric)
-        return self._scorer("mean") if self.metric == "auto" else scorer
-
-    def _fitted(self, classes: list[list[Tensor]]) -> Scorer | MetricScorer:
-        longest = min(CLASS_FRAMES, max(sum(map(len, members)) for members in classes))
-        return self._scorer("auto").fit(*flatten(classes[: _COHORT_FRAMES // max(longest, 16)]))
-
-    def _held_out(self, sets: list[Tensor], classes: list[list[Tensor]], owners: Array) -> Array:
-        first, second = owners.reshape(-1, 2).T % _FOLDS
-        # A pair within one fold leaves out a second too, so that all are scored alike.
-        other = (first + 1 + np.arange(len(first)) % (_FOLDS - 1)) % _FOLDS
-        folds = np.sort([first, np.where(first == second, other, second)], axis=0).T
-        distances = np.empty(len(folds))
-        for both in combinations(range(_FOLDS), 2):
-            if rows := np.flatnonzero((folds == both).all(1)).tolist():
-                rest = [members for c, members in enumerate(classes) if c % _FOLDS not in both]
-                xs, ys = ([sets[2 * row + side] for row in rows] for side in (0, 1))
-                distances[rows] = self._fitted(rest).pairs(xs, ys).cpu().numpy()
-        return distances
+    def _unfitted(self) -> MetricScorer:
+        scorer = make_scorer(self.metric, choose_device(self.device), parameters=self.metric_params)
+        return scorer if isinstance(scorer, MetricScorer) else MetricScorer(scorer.device, "mean")

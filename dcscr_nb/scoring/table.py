@@ -7,7 +7,7 @@ __all__ = ['Metric', 'Task', 'METHODS', 'METRICS', 'GALLERY_METHODS', 'Method', 
            'find_method', 'find_metric', 'pairwise_distances']
 
 # %% ../../nbs/4_scoring/03_table.ipynb #5a1c8ef2
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Literal, TypeAlias
@@ -25,7 +25,7 @@ from ..baselines.subspaces import DCC, PML, mmd
 from ..checks import check_choice
 from ..fast.all_pairs import cscr_distances, paired_distances
 from ..fast.blocks import batch_rows, by_length
-from .distances import Mirrored, NearestSet, chamfer, mean, msm, nearest
+from .distances import Mirrored, NearestSet, Sets, chamfer, mean, msm, nearest
 from .whitening import WhitenedOverlap, overlap
 from ..sets import Device, Features, as_sets, choose_device
 from ..solvers.exact import choose_solver
@@ -45,17 +45,13 @@ class Method:
     symmetric: bool = False
     paired: Callable[..., Tensor] | None = None
 
-    def matrix(
-        self, xs: Sequence[Tensor], ys: Sequence[Tensor], device: torch.device, /, **options: Any
-    ) -> Tensor:
+    def matrix(self, xs: Sets, ys: Sets, device: torch.device, /, **options: Any) -> Tensor:
         """Return the distance from each of `xs` to each of `ys`."""
         if self.symmetric and xs is ys:
             xs = ys = Mirrored(xs)
         return torch.as_tensor(self.compute(xs, ys, device, **options))
 
-    def pairs(
-        self, xs: Sequence[Tensor], ys: Sequence[Tensor], device: torch.device, /, **options: Any
-    ) -> Tensor:
+    def pairs(self, xs: Sets, ys: Sets, device: torch.device, /, **options: Any) -> Tensor:
         """Return the float64 distance between each of `xs` and its partner in `ys`."""
         if self.paired:
             return self.paired(xs, ys, device, **options)
@@ -75,9 +71,7 @@ class Method:
         return self.compute(device, **options)
 
 # %% ../../nbs/4_scoring/03_table.ipynb #94953a0f
-def cscr_within_pairs(
-    xs: Sequence[Tensor], ys: Sequence[Tensor], device: torch.device, **parameters: Any
-) -> Tensor:
+def cscr_within_pairs(xs: Sets, ys: Sets, device: torch.device, **parameters: Any) -> Tensor:
     """Return the CSCR distance within each pair, given the parameters of `cscr`."""
     problem = penalties(*(parameters.pop(key, None) for key in ("mu", "lam1", "lam2", "reach")))
     solver = choose_solver(parameters.pop("solver", "exact"), **parameters)

@@ -20,7 +20,7 @@ from torch import Tensor
 
 from ..checks import check_positive
 from ..fast.blocks import batch_rows, by_length, in_blocks
-from .distances import Mirrored, NearestSet, squared_products
+from .distances import Mirrored, NearestSet, Sets, squared_products
 from ..sets import Array, Features, as_labels, as_sets, common_dtype, exact_dtype, pad, unit
 from ..solvers.problem import STILL
 
@@ -37,7 +37,7 @@ class Spread(NamedTuple):
     share: float
 
 
-def spread(sets: Sequence[Tensor], labels: Array, dtype: torch.dtype = torch.float64) -> Spread:
+def spread(sets: Sets, labels: Array, dtype: torch.dtype = torch.float64) -> Spread:
     """Split a gallery's variation into that between classes and that within them."""
     frames = torch.cat(list(sets)).to(dtype)
     first = frames[0].clone()
@@ -66,7 +66,7 @@ def whitening_factors(found: Spread, between: float, *shrinkages: float) -> list
         gram = R @ R.T if few_rows else R.T @ R
     identity = torch.eye(len(gram), dtype=R.dtype, device=R.device)
     for shrinkage in shrinkages:
-        # Still videos vary by rounding only, which must not be taken for a lesson.
+        # Still videos vary by rounding only, which must not be whitened.
         s = (shrinkage * float(gram.trace()) + STILL * found.total) / R.shape[1]
         L = torch.linalg.cholesky(gram / s + identity)
         factors.append([_solve(L, R) / s, _solve(L + identity, R)] if few_rows else [L])
@@ -82,7 +82,7 @@ def whiten(frames: Tensor, factors: Sequence[Tensor]) -> Tensor:
         return torch.addmm(frames, frames @ factors[0].T, factors[1], alpha=-1)
 
 
-def whitening_dtype(sets: Sequence[Tensor], shrinkage: float, device: torch.device) -> torch.dtype:
+def whitening_dtype(sets: Sets, shrinkage: float, device: torch.device) -> torch.dtype:
     """Return a type that can hold the condition number, which can reach dim / shrinkage."""
     check_positive(shrinkage=shrinkage)
     mild = sets[0].shape[1] / shrinkage < 1e5
@@ -112,7 +112,7 @@ class Whitening(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.between = between
 
     def fit(self, X: Iterable[Features], y: ArrayLike) -> Self:
-        """Learn from a list of sets and their labels."""
+        """Return the whitening, learned from arrays (frames, dim) in `X` and their labels `y`."""
         if not 0 <= self.between <= 1:
             raise ValueError(f"between must be from 0 to 1, not {self.between}")
         sets = [s.detach() for s in as_sets(X, "X")]
@@ -124,14 +124,14 @@ class Whitening(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Iterable[Features]) -> list[Any]:
-        """Return the whitened sets."""
+        """Return the sets of `X`, whitened. Each keeps its shape, and a tensor stays a tensor."""
         check_is_fitted(self)
         X = list(X)
         whitened = self.apply(as_sets(X, "X", len(self.mean_)))
         return [w if isinstance(s, Tensor) else w.numpy() for w, s in zip(whitened, X, strict=True)]
 
-    def apply(self, sets: Sequence[Tensor]) -> list[Tensor]:
-        """Whiten sets that are already checked."""
+    def apply(self, sets: Sets) -> list[Tensor]:
+        """Return whitened tensors for `sets`, which must be tensors that are already checked."""
         device, lengths = sets[0].device, [s.shape[0] for s in sets]
         mean, *factors = (torch.tensor(a, device=device) for a in (self.mean_, *self.factors_))
         whitened: dict[int, Tensor] = {}
@@ -144,9 +144,7 @@ class Whitening(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return [whitened[i] for i in range(len(sets))]
 
 # %% ../../nbs/4_scoring/02_whitening.ipynb #b05a7d4c
-def soft_bases(
-    sets: Sequence[Tensor], reach: float, dtype: torch.dtype, device: torch.device
-) -> Tensor:
+def soft_bases(sets: Sets, reach: float, dtype: torch.dtype, device: torch.device) -> Tensor:
     """Return each set's basis, (sets, rows, dim), with zeros for padding."""
     check_positive(reach=reach)
     # The condition number can be as large as the reach.
@@ -163,9 +161,7 @@ def soft_bases(
     return bases.to(dtype)
 
 # %% ../../nbs/4_scoring/02_whitening.ipynb #b7dd5ec3
-def overlap(
-    probes: Sequence[Tensor], gallery: Sequence[Tensor], device: torch.device, *, reach: float = 32
-) -> Tensor:
+def overlap(probes: Sets, gallery: Sets, device: torch.device, *, reach: float = 32) -> Tensor:
     """Return the cosine distances between the sets' soft projectors."""
     dtype = exact_dtype(common_dtype([*probes, *gallery]), device)
 
@@ -191,11 +187,11 @@ class WhitenedOverlap(NearestSet):
         super().__init__(device, overlap, reach=reach)
         self.shrinkage = shrinkage
 
-    def fit(self, sets: Sequence[Tensor], labels: Array) -> Self:
+    def fit(self, sets: Sets, labels: Array) -> Self:
         """Learn the whitening, and keep the whitened sets."""
         self.whitening = Whitening(self.shrinkage, spread(sets, labels).share).fit(sets, labels)
         return super().fit(self.whitening.apply(sets), labels)
 
-    def distances(self, probes: Sequence[Tensor]) -> Tensor:
+    def distances(self, probes: Sets) -> Tensor:
         """Return each probe's distance to the nearest set of each class."""
         return super().distances(self.whitening.apply(probes))
