@@ -16,7 +16,7 @@ from torch import Tensor
 
 from ..checks import check_positive
 from ..fast.blocks import Batch, frame_products, over_pairs
-from ..scoring.distances import Sets, main_axes, pad_zeros
+from ..scoring.distances import Mirrored, Sets, main_axes, pad_zeros
 from ..sets import pad, unit
 
 # %% ../../nbs/7_baselines/01_hulls.ipynb #45678fb4
@@ -100,7 +100,8 @@ def ahisd(probes: Sets, gallery: Sets, device: torch.device, *, energy: float = 
     def prepare(sets: list[Tensor]) -> Batch:
         return (affine_hulls(_near_zero(sets, gallery[0][0]), energy, device),)
 
-    return over_pairs(probes, gallery, device, prepare, partial(flat_distances, ridge=1e-12))
+    score = partial(flat_distances, ridge=1e-12)
+    return over_pairs(probes, gallery, device, prepare, score, symmetric=type(probes) is Mirrored)
 
 # %% ../../nbs/7_baselines/01_hulls.ipynb #63d21b57
 def _newton_step(
@@ -185,7 +186,7 @@ def chisd(probes: Sets, gallery: Sets, device: torch.device, *, cap: float = 1.0
         squares = squared_length(gram, weights * signs)
         return root(squares * (squares > 4 * TOLERANCE * scale)).view(len(left[0]), -1)
 
-    return over_pairs(probes, gallery, device, prepare, score)
+    return over_pairs(probes, gallery, device, prepare, score, symmetric=type(probes) is Mirrored)
 
 # %% ../../nbs/7_baselines/01_hulls.ipynb #851f8a20
 def lasso_pull(inverse: Tensor, minimum: Tensor, penalties: Tensor) -> Tensor:
@@ -232,7 +233,7 @@ def sanp(
         cost = squared_length(form, dense - times(inverse, pull)).view(len(left[0]), -1)
         return cost * (left[2][:, None] + right[2])
 
-    return over_pairs(probes, gallery, device, prepare, score)
+    return over_pairs(probes, gallery, device, prepare, score, symmetric=type(probes) is Mirrored)
 
 # %% ../../nbs/7_baselines/01_hulls.ipynb #6013b82f
 def sum_penalised(gram: Tensor, mask: Tensor, lam: float) -> Tensor:

@@ -27,7 +27,7 @@ from dcscr_nb.baselines.hulls import (
 )
 from ..checks import check_positive
 from ..fast.blocks import Batch, batch_rows, by_length, frame_products, over_pairs
-from ..scoring.distances import GalleryMethod, Sets
+from ..scoring.distances import GalleryMethod, Mirrored, Sets
 from ..sets import Array, common_dtype, unit
 
 # %% ../../nbs/7_baselines/02_regression.ipynb #a7d1844c
@@ -90,7 +90,8 @@ def dlrc(probes: Sets, gallery: Sets, device: torch.device, *, ridge: float = 1e
     def prepare(sets: list[Tensor]) -> Batch:
         return (anchored(*unit_frames(sets, device)),)
 
-    return over_pairs(probes, gallery, device, prepare, partial(flat_distances, ridge=ridge))
+    score = partial(flat_distances, ridge=ridge)
+    return over_pairs(probes, gallery, device, prepare, score, symmetric=type(probes) is Mirrored)
 
 # %% ../../nbs/7_baselines/02_regression.ipynb #ca1aad32
 class WholeGallery(GalleryMethod, ABC):
