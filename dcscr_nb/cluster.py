@@ -14,10 +14,10 @@ import socket
 import threading
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache, partial
 from itertools import chain
 from operator import length_hint
@@ -32,11 +32,20 @@ from torch import nn
 from . import __version__
 from .extras import require
 from .features.cache import with_progress
-from .features.encoder import Encoder, absolute, naming_sets, portable
+from .features.encoder import Encoder
+from .features.pretrained import absolute, portable
 from .gallery.search import KeyIndex
-from .io.frames import ImageSet, Member, is_video, list_sets, members
+from dcscr_nb.io.frames import (
+    NamedSet,
+    SetError,
+    Sets,
+    file_of,
+    is_video,
+    try_listing,
+    unless_error,
+)
 from .io.images import Crop, read_image
-from .io.scenes import Scene, file_of
+from .io.scenes import Scene
 from .sets import Array
 
 if TYPE_CHECKING:
@@ -156,83 +165,62 @@ def _load(settings: dict[str, Any], identity: str) -> Encoder:
     return encoder
 
 # %% ../nbs/appendix/08_cluster.ipynb #f0b6c303
-def _fill(member: Member) -> float:
-    """Return the share of a chunk that one image or video takes."""
-    if isinstance(member, np.ndarray):
-        return max(1 / 128, member.nbytes / 2**23)
-    return 1 if is_video(member) else 1 / 128
+_Chunk = list[NamedSet | SetError]
 
 
-def _sendable(member: Member, name: str) -> Member:
-    # Pillow's images lose their orientation and their format on the way.
-    try:
-        return np.asarray(read_image(member)) if isinstance(member, Image.Image) else member
-    except (OSError, ValueError) as error:
-        raise ValueError(f"{name}: {error}") from error
+def _sendable(named: NamedSet) -> NamedSet | SetError:
+    members = list(named.members)
+    for frame, member in enumerate(members):
+        if isinstance(member, Image.Image):  # It would lose its orientation and format on the way.
+            try:
+                members[frame] = np.asarray(read_image(member))
+            except (OSError, ValueError) as error:
+                return named.error(ValueError(f"{named.name}, frame {frame}: {error}"))
+    return replace(named, members=members)
 
 
-@dataclass(frozen=True)
-class _Chunk:
-    """Sets from ``sets[first]`` on, whose paths are relative to `folder`."""
-
-    first: int
-    sets: list[list[Member]]
-    folder: Path
-
-    def located(self) -> Iterator[list[Member]]:
-        """Yield the sets with absolute paths."""
-        for index, found in enumerate(self.sets):
-            yield [self._locate(member, index) for member in found]
-
-    def _locate(self, member: Member, index: int) -> Member:
-        if (file := file_of(member)) is None:
-            return member
-        if not os.path.isfile(path := self.folder / file):
-            host = socket.gethostname()
-            raise FileNotFoundError(
-                f"sets[{index}]: a worker on {host} cannot see {path}. {_SHARE}"
-            )
-        return replace(member, path=path) if isinstance(member, Crop) else path
-
-
-def _chunks(X: Iterable[ImageSet], first_frames: int | None) -> Iterator[_Chunk]:
-    if isinstance(X, str | os.PathLike):
-        list_sets(X)  # Raises the error that says how to write one set.
-    chunk, filled = _Chunk(0, [], Path.cwd()), 0.0
-    for index, image_set in enumerate(X):
-        found = members(image_set, f"sets[{index}]")[:first_frames]
-        chunk.sets.append([_sendable(m, f"sets[{index}], frame {i}") for i, m in enumerate(found)])
-        filled += sum(map(_fill, chunk.sets[-1]))
+def _chunks(listed: Iterable[NamedSet | SetError]) -> Iterator[_Chunk]:
+    chunk, filled = _Chunk(), 0.0
+    for given in listed:
+        chunk.append(named := _sendable(given) if isinstance(given, NamedSet) else given)
+        for member in named.members if isinstance(named, NamedSet) else ():
+            filled += max(1 / 128, getattr(member, "nbytes", 0) / 2**23, is_video(member))
         if filled >= 1:
             yield chunk
-            chunk, filled = _Chunk(index + 1, [], chunk.folder), 0
-    if chunk.sets:
+            chunk, filled = [], 0
+    if chunk:
         yield chunk
 
 # %% ../nbs/appendix/08_cluster.ipynb #83ebe646
-def _features(encoder: Encoder, chunk: _Chunk) -> list[Array]:
-    return encoder.transform(chunk.located())
+def _located(named: NamedSet | SetError, folder: Path) -> NamedSet | SetError:
+    if isinstance(named, SetError):
+        return named
+    members = list(named.members)
+    for place, member in enumerate(members):
+        if (file := file_of(member)) is not None:
+            if not os.path.isfile(path := folder / file):
+                problem = f"a worker on {socket.gethostname()} cannot see {path}. {_SHARE}"
+                return named.error(FileNotFoundError(f"{named.name}: {problem}"))
+            members[place] = replace(member, path=path) if isinstance(member, Crop) else path
+    return replace(named, members=members)
+
+
+def _features(load: Callable[[], Encoder], folder: Path, chunk: _Chunk) -> list[Array]:
+    return load().transform([unless_error(_located(named, folder)) for named in chunk])
 
 
 def _scenes(
-    start: float | None, stop: float | None, encoder: Encoder, chunk: _Chunk
-) -> list[Scene]:
-    scenes = list(encoder.observe(chunk.located(), start, stop))
-    for scene, found in zip(scenes, chunk.sets, strict=True):
-        for shots in (subject.shots for subject in scene.subjects):
-            shots[:] = [
-                replace(shot, source=str(file_of(found[shot.index]) or "")) for shot in shots
-            ]
+    load: Callable[[], Encoder], folder: Path, chunk: _Chunk, **times: Any
+) -> list[Scene | SetError]:
+    located = [_located(named, folder) for named in chunk]
+    seen = load().try_observe([s for s in located if isinstance(s, NamedSet)], **times)
+    scenes = [next(seen) if isinstance(s, NamedSet) else s for s in located]
+    for named, scene in zip(chunk, scenes, strict=True):
+        if isinstance(named, NamedSet) and isinstance(scene, Scene):
+            files = [str(file_of(member) or "") for member in named.members]
+            for subject in scene.subjects:
+                subject.shots[:] = [replace(s, source=files[s.index]) for s in subject.shots]
     return scenes
-
-
-_Work = Callable[[Encoder, _Chunk], list[Any]]
-
-
-def _encode(work: _Work, settings: dict[str, Any], identity: str, chunk: _Chunk) -> list[Any]:
-    encoder = _load(settings, identity)
-    with naming_sets(lambda number: f"sets[{chunk.first + number}]"):
-        return work(encoder, chunk)
 
 # %% ../nbs/appendix/08_cluster.ipynb #481a4f84
 class ClusterEncoder:
@@ -244,36 +232,34 @@ class ClusterEncoder:
         Its `device` is the client's alone: each worker takes its own GPU, if it has one. A
         backbone given by name or path is loaded once a worker, but a module travels with each job.
     client : distributed.Client or str
-        A client, or a scheduler's address, to be connected only while sets are being encoded. The
-        workers must see the files at the same paths as this machine.
+        A client, or a scheduler's address, to be connected only while sets are being encoded.
     """
 
     def __init__(self, encoder: Encoder, client: Client | str) -> None:
         self.encoder, self.client = encoder, client
 
-    def transform(self, X: Iterable[ImageSet]) -> list[Array]:
-        """Return one float32 array of shape (frames, dim) for each set."""
+    def transform(self, X: Sets) -> list[Array]:
+        """Return one float32 array of shape (frames, dim) for each set in `X`."""
         return list(self.stream(X))
 
-    def stream(self, X: Iterable[ImageSet]) -> Iterator[Array]:
-        """Yield each set's features in turn, holding no more than two chunks a worker."""
+    def stream(self, X: Sets) -> Iterator[Array]:
+        """Yield the features of each set in `X`, holding no more than two chunks a worker."""
         return self._run(_features, X)
 
-    def observe(
-        self, X: Iterable[ImageSet], start: float | None = None, stop: float | None = None
-    ) -> Iterator[Scene]:
-        """Yield who is seen in each set, and where. `start` and `stop` are seconds of video."""
-        return self._run(partial(_scenes, start, stop), X)
+    def try_observe(
+        self, X: Sets, start: Any = None, stop: Any = None, names: Sequence[str] | None = None
+    ) -> Iterator[Scene | SetError]:
+        """Yield what `Encoder.try_observe` would for `X`, `start`, `stop` and `names`."""
+        return self._run(partial(_scenes, start=start, stop=stop), X, names)
 
     def identity(self) -> str:
         """Return the encoder's identity, which every worker must share."""
         return self.encoder.identity()
 
-    def _run(self, work: _Work, X: Iterable[ImageSet]) -> Iterator[Any]:
-        identity = self.identity()
-        job = partial(_encode, work, _settings(self.encoder), identity)
-        jobs = (partial(job, chunk) for chunk in _chunks(X, self.encoder.first_frames))
-        given = self.client
+    def _run(self, work: Any, X: Sets, names: Sequence[str] | None = None) -> Iterator[Any]:
+        load, given = partial(_load, _settings(self.encoder), self.identity()), self.client
+        chunks = _chunks(try_listing(X, names, self.encoder.first_frames))
+        jobs = (partial(work, load, Path.cwd(), chunk) for chunk in chunks)
         with connect(given) if isinstance(given, str) else nullcontext(given) as client:
             results = chain.from_iterable(run_in_order(client, jobs))
             yield from with_progress(results, "Encoding", length_hint(X), self.encoder.progress)

@@ -44,11 +44,11 @@ Start = Annotated[float | None, Option("--from", min=0, help="Start videos at th
 Stop = Annotated[float | None, Option("--to", min=0, help="Stop videos at this second.")]
 Rate = Annotated[
     float | None,
-    Option(help="The share of strangers that may get a name; at first, 0.01."),
+    Option(help="The share of people not enrolled who may get a name (FPIR); at first, 0.01."),
 ]
 
 Threshold = Annotated[
-    float | None, Option(help="Your own cut-off for the distance, in place of a rate.")
+    float | None, Option(help="Name matches below this distance, in place of --false-accepts.")
 ]
 OwnMetric = Annotated[
     str | None, Option(help="auto, or a pairwise metric such as mean. A new gallery keeps it.")
@@ -165,10 +165,12 @@ def identify(
     threshold: Threshold = None,
     metric: OwnMetric = None,
     shortlist: Annotated[
-        int | None, Option(min=1, help="Score only this many sets, those with the nearest means.")
+        int | None,
+        Option(min=1, help="Shortlist this many sets by their means, and score only those."),
     ] = None,
     show: Annotated[
-        Path | None, Option(help="Save the frames that carried each match in this new PNG file.")
+        Path | None,
+        Option(help="Draw the frames that weigh most in each match, in this new PNG file."),
     ] = None,
     backbone: OwnBackbone = None,
     weights: Weights = None,
@@ -199,7 +201,7 @@ def identify(
 
 def verify(
     first: Annotated[Path, Argument(help="A video, a photo or a folder.")],
-    second: Annotated[Path, Argument(help="Another.")],
+    second: Annotated[Path, Argument(help="The one to compare it with.")],
     gallery: Annotated[Path | None, Option(help="Use its backbone and threshold.")] = None,
     backbone: OwnBackbone = None,
     size: Size = None,
@@ -223,7 +225,7 @@ def verify(
     line = {True: "Same", False: "Different", None: "Undecided"}[verdict.same]
     line += "" if verdict.distance is None else f": distance {verdict.distance:.3f}"
     line += "" if verdict.threshold is None else f", threshold {verdict.threshold:.3f}"
-    line += "" if verdict.confidence is None else f", chance of the same {verdict.confidence:.1%}"
+    line += "" if verdict.confidence is None else f", chance of a match {verdict.confidence:.1%}"
     return print(f"{line}. {printable(verdict.note)}".strip())
 
 # %% ../../nbs/appendix/10_gallery_commands.ipynb #2addc752
@@ -246,7 +248,7 @@ def calibrate(
     device: Device = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Give a gallery strangers to learn from, or set its false-accept rate or its threshold."""
+    """Set a gallery's false-accept rate or threshold, or give it strangers to measure them by."""
     with _open(locals()) as known:
         if data:
             labels, sets = _strangers(data)
@@ -276,7 +278,7 @@ def list_(
 
 
 def rename(
-    gallery: GalleryFile, old: Label, new: Annotated[str, Argument(help="Its new form.")]
+    gallery: GalleryFile, old: Label, new: Annotated[str, Argument(help="The new label.")]
 ) -> None:
     """Change a label."""
     with _store(gallery) as store, store.transaction(write=True):
