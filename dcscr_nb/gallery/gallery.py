@@ -202,10 +202,11 @@ class Gallery:
         *,
         report: Callable[[Enrolment], None] = lambda _: None,
     ) -> list[Enrolment]:
-        """Return what `enroll` does for each of `labels` and `sets`, with `start` and `stop`.
+        """Return the `Enrolment` of each of `sets`, after adding them under their `labels`.
 
-        `report` is called as each set is saved. Bad sets do not hold up the good ones, and an error
-        at the end names them. Warnings tell of misfiled frames, and of two labels for one person.
+        `start` and `stop` are as for `enroll`, and `report` is called as each set is saved. Bad
+        sets do not hold up the good ones, and an error at the end names them. Warnings tell of
+        misfiled frames, and of two labels for one person.
         """
         enroller, done = Enroller(self._reader, labels, sets), list[Enrolment]()
         for batch in enroller.batches(start, stop):
@@ -263,7 +264,10 @@ class Gallery:
         top: int = 5,
         shortlist: int | None = None,
     ) -> Iterator[Answer]:
-        """Yield what `identify` does for each of `sets`, with `start`, `stop`, `top`, `shortlist`."""
+        """Yield the answer for each of `sets` in turn.
+
+        `start`, `stop`, `top` and `shortlist` are as for `identify`.
+        """
         check_positive(top=top, shortlist=shortlist)
         sets = as_list(sets)
         names = [name_of(item, f"probe {number}") for number, item in enumerate(sets)]
