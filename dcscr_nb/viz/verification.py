@@ -71,15 +71,26 @@ def plot_bag(
     second: ImageSet,
     training: Sequence[Any] | None = None,
 ) -> None:
-    """Draw two image sets with their deciding frames, and the prototypes nearest to their bag."""
+    """Draw two image sets with their deciding frames, and the prototypes nearest to their bag.
+
+    Parameters
+    ----------
+    figure : Figure or SubFigure
+        An empty figure to draw in.
+    model : MILDIS
+        The fitted model whose verdict is explained.
+    first, second : image set
+        The two sets, each drawn as one row.
+    training : sequence of pairs of image sets, optional
+        The pairs last given to `fit` or `refit`. Without them, no prototypes are drawn.
+    """
     why = model.explain(first, second)
     heights = [3] if training is None else [3, 2]
     top, *bottom = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
     verdict, colour = ("Same", BLUE) if why.score > 0 else ("Different", RED)
-    top.suptitle(f"{verdict} (score {why.score:+.2f}), decided by the framed pair", fontsize=10)
-    for ax, frames, chosen in zip(
-        top.subplots(2), model.pictures(first, second), why.frames, strict=True
-    ):
+    top.suptitle(f"{verdict} (score {why.score:+.2f}), decided by the boxed pair", fontsize=10)
+    rows = model.pictures(first, second)
+    for ax, frames, chosen in zip(top.subplots(2), rows, why.frames, strict=True):
         ax.imshow(np.hstack(list(frames)))
         box = Rectangle((chosen * FACE[1] - 0.5, -0.5), *FACE[::-1], clip_on=False)
         ax.add_patch(box).set(fill=False, edgecolor=colour, linewidth=3)
@@ -89,10 +100,8 @@ def plot_bag(
     bottom[0].suptitle("The nearest prototypes, and their similarity to the bag", fontsize=10)
     axes, nearest = bottom[0].subplots(1, len(why.similarities), squeeze=False)[0], why.nearest
     for k, ax in enumerate(axes):
-        sides = zip(
-            model.pictures(*training[int(nearest.pairs[k])]), nearest.frames[k], strict=True
-        )
-        ax.imshow(np.hstack([frames[i] for frames, i in sides]))
+        sides = model.pictures(*training[int(nearest.pairs[k])])
+        ax.imshow(np.hstack([side[i] for side, i in zip(sides, nearest.frames[k], strict=True)]))
         kind, colour = ("same", BLUE) if nearest.same[k] else ("different", RED)
         ax.set_xlabel(f"{kind}, {why.similarities[k]:.2f}", color=colour, fontsize=9)
         ax.set(xticks=[], yticks=[])
