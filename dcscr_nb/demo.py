@@ -24,7 +24,10 @@ from .viz.plots import plot_results, plot_weights
 
 # %% ../nbs/appendix/12_demo.ipynb #e21c4617
 def write_digits(root: Path, sets: int = 20, frames: int = 4) -> None:
-    """Write `sets` random sets of each digit under `root`."""
+    """Write handwritten digits in the folder `root`, as ``<digit>/set<n>/<frame>.png``.
+
+    Each digit gets `sets` random sets of `frames` images, each of 8 × 8 pixels.
+    """
     for number, (scans, digit) in enumerate(zip(*digit_sets(sets, frames), strict=True)):
         folder = root / str(digit) / f"set{number % sets}"
         folder.mkdir(parents=True)
@@ -46,7 +49,7 @@ def run_demo() -> tuple[list[Result], Figure]:
     figure = Figure(figsize=(9, 3.9), layout="constrained")
     grid = figure.add_gridspec(1, 2, width_ratios=[2, 3])
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
-    left.suptitle("CSCR blends each set to meet the other")
+    left.suptitle("CSCR weights each set to meet the other")
     plot_weights(left, [("one set of twos", X, match.alpha), ("another", Y, match.beta)])
     right.suptitle("Naming sets of digits from one enrolled set each")
     plot_results(right.subplots(), results)

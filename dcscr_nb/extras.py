@@ -11,7 +11,7 @@ from typing import Any
 
 # %% ../nbs/appendix/15_extras.ipynb #625fca63
 def require(module: str, extra: str) -> Any:
-    """Import `module`, or say how to install the extra that brings it."""
+    """Return the module named `module`, or raise an error that says how to install `extra`."""
     try:
         return import_module(module)
     except ModuleNotFoundError as error:
