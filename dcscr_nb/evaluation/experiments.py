@@ -74,10 +74,6 @@ class Experiment:
         preset = "dfa" if method == "nonlocal-dfa" else self.preset
         return DCSCR(preset=preset, unfreeze=self.unfreeze, **shared)
 
-    def identify(self, data: Dataset, protocol: Protocol) -> list[Result]:
-        """Call `run_identification`."""
-        return run_identification(self, data, protocol)
-
     def _shared(self) -> dict[str, Any]:
         names = ["size", "weights", "faces", "cache", "device", *["backbone"] * bool(self.backbone)]
         return {name: getattr(self, name) for name in names} | {"first_frames": self.frames}
