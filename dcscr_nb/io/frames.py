@@ -274,11 +274,6 @@ class FrameReader:
                 _load(member, f"{named.name}, frame {index}")
                 yield Place(index, None), member
 
-    def read(self, sets: Any) -> Iterator[tuple[int, Array]]:  # OLD
-        """Yield the index of its set and the pixels of every frame, in order."""
-        listed = map(unless_error, try_listing(sets))
-        return ((n, pixels) for n, frames in enumerate(self.frames(listed)) for pixels in frames)
-
 # %% ../../nbs/1_data/06_frames.ipynb #6f311473
 def read_frames(
     image_set: ImageSet,
