@@ -110,7 +110,7 @@ class Row:
     def __str__(self) -> str:
         text = f"  {self.name}: {duration(self.seconds)}" + f" per {self.per}" * bool(self.per)
         for name, ratio in self.ratios.items():
-            text += f"\n    {ratio:.3g} × the time of {name}"
+            text += f"\n    {float(f'{ratio:.3g}'):g} × the time of {name}"
             text += f", error {self.errors[name]:.0e}" if name in self.errors else ""
             text += ": WRONG ANSWER" if name in self.wrong else ""
         return text
@@ -229,7 +229,7 @@ def report(
     shape = {name: value for name, value in shape.items() if value}
     if (shape or sets) and "all-pairs" not in features:
         raise ValueError("--frames, --dim and --sets go with the feature all-pairs")
-    device, rows = str(choose_device(device)), []
+    device, rows = str(choose_device(device)), list[dict[str, Any]]()
     say = partial(print, file=sys.stderr if as_json else sys.stdout, flush=True)
     say(hardware(device))
     for name, feature in features.items():

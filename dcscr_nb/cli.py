@@ -75,7 +75,8 @@ app = typer.Typer(
 )
 _GALLERY = enroll, identify, verify, calibrate, list_, rename, remove
 for _command in (demo, *_GALLERY, evaluate, encode, train, bench):
-    app.command(_command.__name__.rstrip("_"))(_command)
+    _summary = str(_command.__doc__).partition("\n")[0]  # Typer would cut a long one short.
+    app.command(_command.__name__.rstrip("_"), short_help=_summary)(_command)
 
 # %% ../nbs/appendix/11_cli.ipynb #146b6749
 def _say(kind: str, message: object) -> None:
