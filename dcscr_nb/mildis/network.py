@@ -32,7 +32,8 @@ def jitter(faces: Tensor, rng: np.random.Generator) -> Tensor:
         grid = affine_grid(motion.view(-1, 2, 3), [len(faces), 1, *faces.shape[1:]], False)
     moved = grid_sample(faces[:, None] / 255, grid, padding_mode="border", align_corners=False)
     light = 1 + 0.3 * across * grid[..., 0] + 0.15 * down * grid[..., 1]
-    return 255 * light * moved[:, 0].pow((0.4 * gamma).exp())
+    augmented: Tensor = 255 * light * moved[:, 0] ** (0.4 * gamma).exp()
+    return augmented
 
 # %% ../../nbs/6_mildis/01_network.ipynb #b3789a09
 FEATURES = 400
