@@ -155,7 +155,8 @@ _MARGIN = 1 + 2 * (_TOLERANCE + all_pairs.ROUNDING)  # closer values may be in t
 
 def _limit(values: Array, k: int) -> Array:
     """Return the k-th smallest of each row, with a margin for rounding."""
-    return np.partition(values, k - 1)[:, k - 1 : k] * _MARGIN
+    kth: Array = np.partition(values, k - 1)[:, k - 1 : k]
+    return kth * _MARGIN
 
 
 def _lowest(values: Array, count: int) -> Array:
