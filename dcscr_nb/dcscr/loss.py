@@ -72,6 +72,11 @@ class CSCRLoss(nn.Module):
             The second set of each pair.
         same : booleans of shape (pairs,)
             Whether the two share a class.
+
+        Returns
+        -------
+        tensor of shape ()
+            With gradients for the frames of both sides.
         """
         xs = as_sets(X, "X")
         ys, device, dtype = as_sets(Y, "Y", xs[0].shape[1]), xs[0].device, xs[0].dtype
@@ -90,19 +95,12 @@ class CSCRLoss(nn.Module):
         with torch.set_grad_enabled(self.through_solver and torch.is_grad_enabled()):
             match = self.solve(x, y)
         warn_unless(match.converged)
-        gap = (
-            x.mean
-            - y.mean
-            + (match.alpha[:, None] @ x.offsets - match.beta[:, None] @ y.offsets)[:, 0]
-        )
-        d = gap.square().sum(1)
+        moved = match.alpha[:, None] @ x.offsets - match.beta[:, None] @ y.offsets
+        d = (x.mean - y.mean + moved[:, 0]).square().sum(1)
         loss = mu * torch.where(same, d, (self.margin - d).relu())
         if not scale_free:
-            loss = (
-                loss
-                + self.lam1 * match.alpha.square().sum(1)
-                + self.lam2 * match.beta.square().sum(1)
-            )
+            loss = loss + self.lam1 * match.alpha.square().sum(1)
+            loss = loss + self.lam2 * match.beta.square().sum(1)
         return loss.mean().to(dtype)
 
 # %% ../../nbs/5_dcscr/02_loss.ipynb #986275ad

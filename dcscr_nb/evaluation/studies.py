@@ -7,14 +7,15 @@ __all__ = ['Ablation', 'ablation', 'mu_sensitivity', 'lambda_sensitivity']
 
 # %% ../../nbs/5_dcscr/06_studies.ipynb #5a1f9449
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from tqdm.auto import tqdm
 
 from ..dcscr.bilevel import find_recipe
 from ..dcscr.estimator import DCSCR
@@ -67,9 +68,17 @@ def _check(model: DCSCR) -> None:
         raise ValueError("a scale-free model does not use these constants; use preset='paper'")
 
 
-def _grid(results: Sequence[Result], **axes: Sequence[float]) -> pd.DataFrame:
+def _grid(
+    make: Callable[[dict[str, Any]], Any],
+    splits: list[Split],
+    progress: bool,
+    **axes: Sequence[float],
+) -> pd.DataFrame:
+    cells = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    shown = tqdm(cells, "Settings", leave=False, unit="setting", delay=1, disable=not progress)
+    found = [compare({"cell": make(cell)}, splits, False)[0].accuracy for cell in shown]
     rows, columns = (pd.Index(values, name=name) for name, values in axes.items())
-    return pd.DataFrame(np.reshape([r.accuracy for r in results], (len(rows), -1)), rows, columns)
+    return pd.DataFrame(np.reshape(found, (len(rows), -1)), rows, columns)
 
 
 def mu_sensitivity(
@@ -82,11 +91,11 @@ def mu_sensitivity(
     _check(model)
     splits = list(splits)
     model.cache_maps([probe for split in splits for probe in split.probes])
-    models = {
-        f"{i}": clone(model).set_params(options=(model.options or {}) | {"mu1": a, "mu2": b})
-        for i, (a, b) in enumerate(product(mu1, mu2))
-    }
-    return _grid(compare(models, splits, model.progress), mu1=mu1, mu2=mu2)
+
+    def make(cell: dict[str, Any]) -> Any:
+        return clone(model).set_params(options=(model.options or {}) | cell)
+
+    return _grid(make, splits, model.progress, mu1=mu1, mu2=mu2)
 
 
 def lambda_sensitivity(
@@ -100,13 +109,11 @@ def lambda_sensitivity(
     encoded = []
     for split in splits:
         fitted = clone(model).fit(split.gallery, split.labels)
-        encoded.append(
-            split._replace(gallery=fitted.gallery_, probes=fitted.transform(split.probes))
-        )
-    recipe = find_recipe(model.preset, model.options)
-    # Both solvers find the same weights, and the exact one is much quicker.
-    scorers = {
-        f"{i}": replace(recipe, lam1=a, lam2=b, solver="exact").classifier(model.device)
-        for i, (a, b) in enumerate(product(lam1, lam2))
-    }
-    return _grid(compare(scorers, encoded, model.progress), lam1=lam1, lam2=lam2)
+        probes = fitted.transform(split.probes)
+        encoded.append(split._replace(gallery=fitted.gallery_, probes=probes))
+
+    def make(cell: dict[str, Any]) -> Any:
+        # Both solvers find the same weights, and the exact one is much quicker.
+        return replace(fitted.recipe_, solver="exact", **cell).classifier(model.device)
+
+    return _grid(make, encoded, model.progress, lam1=lam1, lam2=lam2)

@@ -28,7 +28,11 @@ from .plots import BLUE, RED, plot_grid, plot_weights, thumbnails
 
 # %% ../../nbs/5_dcscr/07_widgets.ipynb #47eada99
 def live(figure: Figure, draw: Callable[..., None], **controls: Any) -> Any:
-    """Return the controls above a picture of `figure`, which `draw` updates with their values."""
+    """Return a widget: some controls, above a picture that follows them.
+
+    `draw` updates the matplotlib `figure`. It is called with the value of each ipywidgets control
+    in `controls`, under the same keyword, at the start and whenever one of them changes.
+    """
     ipywidgets = require("ipywidgets", "lab")
     canvas, picture = FigureCanvasAgg(figure), ipywidgets.Image(format="png")
     picture.layout.width = f"{canvas.get_width_height()[0]}px"
@@ -45,33 +49,36 @@ def live(figure: Figure, draw: Callable[..., None], **controls: Any) -> Any:
     return ipywidgets.VBox([*controls.values(), picture])
 
 # %% ../../nbs/5_dcscr/07_widgets.ipynb #525d5c7e
-def grid_explorer(grid: pd.DataFrame) -> Any:
-    """Return sliders over a heat map of accuracies, with the two slices through the chosen cell."""
+def grid_explorer(grid: pd.DataFrame, marked: tuple[float, float] | None = None) -> Any:
+    """Return sliders over a heat map of accuracies, with the two slices through the chosen cell.
+
+    `marked` names the row and the column of a cell to frame, and to start from.
+    """
     slider = require("ipywidgets", "lab").SelectionSlider
     figure = Figure(figsize=(9, 3.2), dpi=80, layout="constrained")
     axes = figure.subplot_mosaic("mr;mc", width_ratios=[3, 2])
-    plot_grid(axes["m"], grid)
-    marker = Rectangle((0, 0), 1, 1, fill=False, edgecolor=RED, linewidth=3)
+    plot_grid(axes["m"], grid, marked)
+    marker = Rectangle((0, 0), 0.84, 0.84, fill=False, edgecolor="darkorange", linewidth=3)
     axes["m"].add_patch(marker)
     percent, bars = 100 * grid.to_numpy(), []
+    limits = min(percent.min() - 1, percent.max() - 10), percent.max() + 1
     for ax, values in ((axes["r"], grid.index), (axes["c"], grid.columns)):
         bars.append(ax.bar([f"{value:g}" for value in values], percent.max()))
-        ax.set(xlabel=values.name, ylim=(percent.min() - 1, percent.max() + 1))
+        ax.set(xlabel=values.name, ylim=limits)
     figure.draw_without_rendering()
     figure.set_layout_engine("none")
 
-    def draw(**chosen: int) -> None:
-        row, column = chosen.values()
-        marker.set_xy((column, row))
-        for group, heights, own in zip(
-            bars, (percent[:, column], percent[row]), (row, column), strict=True
-        ):
+    def draw(**chosen: float) -> None:
+        row, column = (a.get_loc(v) for a, v in zip(grid.axes, chosen.values(), strict=True))
+        marker.set_xy((column + 0.08, row + 0.08))
+        slices = zip(bars, (percent[:, column], percent[row]), (row, column), strict=True)
+        for group, heights, own in slices:
             for index, (bar, height) in enumerate(zip(group, heights, strict=True)):
-                bar.set(height=height, color=RED if index == own else BLUE)
+                bar.set(height=height, color="darkorange" if index == own else BLUE)
 
     sliders = {
-        str(values.name): slider(options=[(f"{v:g}", i) for i, v in enumerate(values)])
-        for values in (grid.index, grid.columns)
+        str(values.name): slider(options=[(f"{v:g}", v) for v in values], value=start)
+        for values, start in zip(grid.axes, marked or (grid.index[0], grid.columns[0]), strict=True)
     }
     return live(figure, draw, **sliders)
 
@@ -112,9 +119,9 @@ class FrameWeights:
         self.others = dict(zip(others, rest, strict=True))
         gallery = as_sets([rows for _, rows in rest], "others")
         self.nan = nan or NAN(choose_device(), batch=16).fit(gallery, np.arange(len(gallery)))
-        self._changed = lru_cache(256)(self._change)
+        self._encoded = lru_cache(256)(self._encode)
 
-    def _change(self, frame: int, blur: float, swap: str | None) -> tuple[Array, Array]:
+    def _encode(self, frame: int, blur: float, swap: str | None) -> tuple[Array, Array]:
         image = self.probe[0][frame] if swap is None else self.others[swap][0][0]
         image = np.asarray(Image.fromarray(image).filter(ImageFilter.GaussianBlur(blur)))
         return image, self.encoder.transform([[image]])[0][0]
@@ -124,30 +131,41 @@ class FrameWeights:
     ) -> tuple[list[Array], Array]:
         images, features = list(self.probe[0]), self.probe[1].copy()
         if blur or swap is not None:
-            images[frame], features[frame] = self._changed(frame, blur, swap)
+            images[frame], features[frame] = self._encoded(frame, blur, swap)
         return images, features
 
     def match(
         self, against: str, frame: int = 0, blur: float = 0, swap: str | None = None
     ) -> tuple[list[Array], Match[Any]]:
-        """Return the probe's frames and its match, with one frame swapped or blurred."""
+        """Return the probe's frames, and its match with the set named `against`.
+
+        The frame numbered `frame` is first replaced by one of the set named `swap`, if given, and
+        blurred with a radius of `blur` pixels.
+        """
         images, features = self._probe(frame, blur, swap)
         return images, cscr(features, self.others[against][1], **self.parameters)
 
     def fixed(self, against: str, **change: Any) -> tuple[list[Array], float]:
-        """Return NAN's weights for both sets, and the squared distance between its two vectors."""
+        """Return NAN's weights and squared distance. `against` and `change` are as for `match`."""
         sets = as_sets([self._probe(**change)[1], self.others[against][1]])
         left, right = self.nan.aggregate(sets)
         weights = [self.nan.weights(frames).cpu().numpy() for frames in sets]
         return weights, float((left - right).square().sum())
 
     def draw(self, figure: FigureBase, against: str, **change: Any) -> None:
-        """Draw both sets under their weights."""
-        images, match = self.match(against, **change)
+        """Draw both sets' weights in `figure`. `against` and `change` are as for `match`."""
+        (images, match), (_, before) = self.match(against, **change), self.match(against)
         fixed, distance = self.fixed(against, **change)
         title = f"α, at distance {match.distance:.3f} from {against} (NAN, in grey: {distance:.3f})"
-        other = (f"β of {against}", self.others[against][0], match.beta)
+        changed = match.distance != before.distance
+        note = f" (dashed: before the change, at distance {before.distance:.3f})" if changed else ""
+        other = (f"β of {against}{note}", self.others[against][0], match.beta)
         plot_weights(figure, [(title, images, match.alpha), other], fixed)
+        if changed:
+            for ax, old in zip(figure.axes[-4::2], (before.alpha, before.beta), strict=True):
+                ax.bar(
+                    np.arange(len(old)) - 0.23, old, 0.4, fill=False, linestyle="--", clip_on=False
+                )
 
     def widget(self) -> Any:
         """Return controls for the set compared, and for blurring or swapping the outlined frame."""
