@@ -76,10 +76,6 @@ def load(
     from dcscr_nb.mildis.estimator import MILDIS
 
     kind = "mildis" if read_record(path)["kind"] == "mildis" else "dcscr"
-    if kind == "mildis" and not hasattr(MILDIS, "_restore"):  # OLD
-        from dcscr_nb.mildis import estimator  # OLD
-
-        return estimator.load(path, backbone=backbone, faces=faces, device=device)  # OLD
     tensors, record = read_file(path, kind)
     given = {"backbone": backbone, "faces": faces, "device": device}
     parameters = record["parameters"] | {k: v for k, v in given.items() if v is not None}
