@@ -85,8 +85,6 @@ class _Onnx(nn.Module):
 # %% ../../nbs/2_features/02_face_networks.ipynb #d1fed98d
 def onnx_backbone(graph: Tensor, file: str, size: Size | None, options: str = "") -> Backbone:
     """Return the backbone that runs the bytes of an ONNX `file`, fed as `options` say."""
-    if ".onnx:" in file:  # OLD
-        file, options = file.rsplit(":", 1)
     words = set(options.lower().split(",")) if options else set()
     usual = "0..255" if file.startswith("face_recognition_sface") else "-1..1"
     scale, *others = words - {"rgb", "bgr"} or {usual}

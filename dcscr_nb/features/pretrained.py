@@ -25,11 +25,12 @@ from ..dcscr.gflm import add_head
 from .backbone import Backbone, Pixels, Size, rows_and_columns, weights_hash
 from .face_networks import dlib_resnet, face_file, onnx_backbone
 from ..io.faces import FILES
+from ..model_file import PathLike, read_file, under
 
 # %% ../../nbs/2_features/03_pretrained.ipynb #27cf8744
 _DINOV2 = "vit_small_patch14_dinov2.lvd142m"
 _SIZES = {"dinov2": 126, _DINOV2: 126, "resnet18": 128, "resnet50": 128, "googlenet": 128}
-Weights = str | os.PathLike[str] | None
+Weights = PathLike | None
 
 
 @contextmanager
@@ -43,7 +44,7 @@ def _downloading(name: str) -> Iterator[None]:
         ) from error
 
 
-def _read_weights(name: str, weights: str | os.PathLike[str]) -> dict[str, Tensor]:
+def _read_weights(name: str, weights: PathLike) -> dict[str, Tensor]:
     place = Path(weights).expanduser()
     for path in (place, place / f"{name}.safetensors", place / "model.safetensors"):
         if path.is_file():
@@ -197,7 +198,7 @@ _ONNX = re.compile(r"(.+\.onnx)(?::([^/\\]*))?", re.IGNORECASE)
 _FACE_MODELS = "a face model is faces, faces:FOLDER or dlib:FOLDER"
 
 
-def absolute(path: str | os.PathLike[str]) -> str:
+def absolute(path: PathLike) -> str:
     """Return a path that holds in any working folder."""
     return str(Path(path).expanduser().absolute())
 
@@ -325,16 +326,12 @@ def _copied(module: nn.Module, size: Size | None) -> Backbone:
 
 
 def load_backbone(
-    backbone: str | os.PathLike[str] | nn.Module,
+    backbone: PathLike | nn.Module,
     size: Size | None = None,
     weights: Weights = None,
     faces: Faces = None,
-    *,
-    pretrained: bool = True,  # OLD
 ) -> Backbone:
     """Return a frozen backbone. The arguments mean what they do for `Encoder`."""
-    if backbone == "dlib" and not pretrained:  # OLD
-        return dlib_resnet(None)
     spec = BackboneSpec.parse(backbone)
     if spec.is_face_network:
         network = _face_network(spec, size, weights)
@@ -343,13 +340,11 @@ def load_backbone(
             raise ValueError("weights go with a backbone's name; a module brings its own")
         network = _copied(spec.portable, size)
     elif spec.kind == "saved":
-        from dcscr_nb.model_file import read_file
-
         network = rebuild_network(*read_file(spec.portable, "dcscr"))
         if weights is not None or (size is not None and rows_and_columns(size) != network.size):
             raise ValueError(f"{backbone} brings its own weights and its size, {network.size}")
     else:
-        network = load_named(spec.portable, size, weights, pretrained)
+        network = load_named(spec.portable, size, weights)
     return with_faces(network, faces).eval().requires_grad_(False)
 
 # %% ../../nbs/2_features/03_pretrained.ipynb #664ecd3e
@@ -365,8 +360,6 @@ def rebuild_network(
     faces: Faces = None,
 ) -> Backbone:
     """Return the frozen network of a model file. `own` is the module that it was trained on."""
-    from dcscr_nb.model_file import under
-
     saved = record["network"]
     name, size = saved["name"], tuple(saved["size"])
     if own is not None:
