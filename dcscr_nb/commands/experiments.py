@@ -164,8 +164,8 @@ def evaluate(
         columns = find_protocols(
             protocol, gallery_sets=gallery_sets, frames=frames, runs=runs, seed=seed
         )
-        results = {c: run_identification(experiment, dataset, c, ablation) for c in columns}
-        rows, text = _identification(results, dataset, report, settings)
+        tables = {c: run_identification(experiment, dataset, c, ablation) for c in columns}
+        rows, text = _identification(tables, dataset, report, settings)
     heading = f"{len(dataset)} sets of {len(set(dataset.labels))} classes, {source} features"
     print(json.dumps(rows) if as_json else f"{heading}\n{text}")
 
@@ -272,7 +272,8 @@ def train(
     if checkpoint.exists() and not resume:
         raise ValueError(f"{checkpoint} holds an unfinished run: add --resume, or delete it")
     check_replaceable(out)
-    model = run_training(experiment, dataset, pairs and read_pairs(pairs, corrected), checkpoint)
+    listed = read_pairs(pairs, corrected) if pairs else None
+    model = run_training(experiment, dataset, listed, checkpoint)
     if is_main_process():
         model.save(out)
         checkpoint.unlink(missing_ok=True)

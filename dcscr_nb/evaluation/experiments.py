@@ -98,7 +98,8 @@ def _check(run: Experiment, data: Dataset, methods: Sequence[str], cluster_work:
                 "--scheduler would have nothing to do: a cluster encodes images for a --metric, "
                 "and scores its identification. Methods train on this machine."
             )
-        connect(run.scheduler).close()
+        with connect(run.scheduler):
+            pass
 
 # %% ../../nbs/9_evaluation/05_experiments.ipynb #ad13ad6d
 def run_identification(
