@@ -353,7 +353,7 @@ def connect(address: str, timeout: float = 5) -> ClusterClient:
     try:
         _count_workers(client, timeout)
     except ConnectionError:
-        client.close()
+        client.close()  # type: ignore[no-untyped-call]
         raise
     return client
 

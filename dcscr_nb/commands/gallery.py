@@ -198,7 +198,7 @@ def identify(
         show.touch(0o600)  # It shows faces, with their names.
         figure.savefig(show, format="png", dpi=100)
 
-
+# %% ../../nbs/appendix/10_gallery_commands.ipynb #a4000001
 def verify(
     first: Annotated[Path, Argument(help="A video, a photo or a folder.")],
     second: Annotated[Path, Argument(help="The one to compare it with.")],

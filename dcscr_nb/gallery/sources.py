@@ -66,7 +66,7 @@ class Source:
         given = portable(backbone, weights, faces) | {"size": size}
         self.settings = {key: value for key, value in given.items() if value is not None}
         self.identity: str | None = None
-        self._options = rest | {"precision": "float32"}
+        self._options: dict[str, Any] = rest | {"precision": "float32"}
 
     @property
     def name(self) -> str | None:
@@ -153,7 +153,7 @@ class Reader(NamedTuple):
         for ready, group in groupby(range(len(sets)), lambda i: _is_features(sets[i])):
             if encoder and not ready:
                 items, called = zip(*((sets[i], names[i]) for i in group), strict=True)
-                runner = self.remote(encoder) if self.remote else encoder
+                runner: Any = self.remote(encoder) if self.remote else encoder
                 yield from runner.try_observe(items, *times, names=called)
                 continue
             for i in group:

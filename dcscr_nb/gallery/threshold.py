@@ -28,8 +28,8 @@ from ..sets import Array
 # %% ../../nbs/8_gallery/05_threshold.ipynb #2adcc1a8
 DEFAULT_FALSE_ACCEPTS = 0.01
 _TOO_FEW = (
-    f"There are too few labels to set a threshold, so nobody is named. Enrol {MIN_CLASSES} or "
-    "more, give strangers' sets to `calibrate` (dcscr calibrate GALLERY DATA), or set your own "
+    f"There are too few labels to set a threshold, so no match is claimed. Enrol {MIN_CLASSES} "
+    "or more, give strangers' sets to `calibrate` (dcscr calibrate GALLERY DATA), or set your own "
     "`threshold` (--threshold)."
 )
 
