@@ -206,7 +206,11 @@ def _located(named: NamedSet | SetError, folder: Path) -> NamedSet | SetError:
 
 
 def _features(load: Callable[[], Encoder], folder: Path, chunk: _Chunk) -> list[Array]:
-    return load().transform([unless_error(_located(named, folder)) for named in chunk])
+    try:
+        return load().transform([unless_error(_located(named, folder)) for named in chunk])
+    except SetError as error:  # Dask cannot send an error that is both a ValueError and an OSError.
+        cause = error.cause
+    raise cause
 
 
 def _scenes(
