@@ -72,9 +72,9 @@ def check_notebook(path: Path, scratch: Path) -> None:
 
 
 def runnable() -> list[Path]:
-    """Return the notebooks, without the tutorials that a page of tests runs with `%run`."""
+    """Return the notebooks, without the tutorials that a page of tests runs and examines."""
     tests = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/*.ipynb"))
-    return [path for path in notebooks() if f"%run ../{path.as_posix()}" not in tests]
+    return [path for path in notebooks() if f'update(run_tutorial(\\"{path.stem}' not in tests]
 
 
 def all_checks(scratch: Path) -> dict[str, Callable[[], object]]:

@@ -14,13 +14,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from .evaluation.protocols import Result, evaluate
-from .features.encoder import Encoder
-from .io.folders import load_sets, set_files
-from .io.images import read_image
-from .solvers.exact import cscr
-from .testing import digit_sets
-from .viz.plots import plot_results, plot_weights
+from dcscr_nb.evaluation.protocols import Result, evaluate
+from dcscr_nb.features.encoder import Encoder
+from dcscr_nb.io.folders import load_sets, set_files
+from dcscr_nb.io.images import read_image
+from dcscr_nb.solvers.exact import cscr
+from dcscr_nb.testing import digit_sets
+from dcscr_nb.viz.plots import plot_results, plot_weights
 
 # %% ../nbs/appendix/12_demo.ipynb #e21c4617
 def write_digits(root: Path, sets: int = 20, frames: int = 4) -> None:

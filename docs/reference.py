@@ -48,11 +48,13 @@ def _call(name: str, item: Any) -> str:
     """Return the signature as its source has it, where types have their short names."""
     node = ast.parse(textwrap.dedent(inspect.getsource(item))).body[0]
     if isinstance(node, ast.ClassDef):
-        node = next((n for n in node.body if getattr(n, "name", "") == "__init__"), None)
-        if node is None:
-            return ""  # A record, which the library makes. Its fields are its attributes.
-    names = [a for a in (*node.args.args, *node.args.kwonlyargs, node.args.kwarg) if a]
-    types = {a.arg: ast.unparse(a.annotation) for a in names if a.annotation}
+        node = next((n for n in node.body if getattr(n, "name", "") == "__init__"), node)
+    # A dataclass declares its parameters as fields.
+    fields = [n for n in node.body if isinstance(n, ast.AnnAssign) and inspect.isclass(item)]
+    types = {ast.unparse(n.target): ast.unparse(n.annotation) for n in fields}
+    for a in ast.walk(node.args) if isinstance(node, ast.FunctionDef) else ():
+        if isinstance(a, ast.arg) and a.annotation:
+            types[a.arg] = ast.unparse(a.annotation)
     lines, starred = [], False
     for p in _parameters(item):
         if p.kind is p.KEYWORD_ONLY and not starred:

@@ -11,7 +11,7 @@ import os
 import warnings
 from collections.abc import Iterable
 from contextlib import AbstractContextManager
-from dataclasses import asdict
+from dataclasses import KW_ONLY, asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -22,22 +22,23 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 from torch import nn
 
-from .bilevel import BiLevel, Recipe, find_recipe
-from .gflm import add_head
-from .maps import MapStore, open_store
-from ..features.backbone import Size
-from ..features.cache import cache_folder, recipe_hash
-from ..features.pretrained import Faces, Weights, describe_network, load_backbone
-from ..io.frames import ImageSet, list_sets
-from ..model_file import PathLike, under
-from ..saving import Parts, save_model
-from ..sets import Array, Device, as_labels, choose_device
-from ..training import Processes, Trainer, seeded
+from dcscr_nb.dcscr.bilevel import BiLevel, Recipe, find_recipe
+from dcscr_nb.dcscr.gflm import add_head
+from dcscr_nb.dcscr.maps import MapStore, open_store
+from dcscr_nb.features.backbone import Size
+from dcscr_nb.features.cache import cache_folder, recipe_hash
+from dcscr_nb.features.pretrained import Faces, Weights, describe_network, load_backbone
+from dcscr_nb.io.frames import ImageSet, list_sets
+from dcscr_nb.model_file import PathLike, under
+from dcscr_nb.saving import Parts, save_model
+from dcscr_nb.sets import Array, Device, as_labels, choose_device
+from dcscr_nb.training import Processes, Trainer, seeded
 
 # %% ../../nbs/5_dcscr/05_estimator.ipynb #a9c4d2d5
 _UNCHECKED = "no class has three frames, so none is held out to check that training helps"
 
 
+@dataclass(eq=False, repr=False)
 class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The deep class-specific collaborative representation network of Gao and Hu.
 
@@ -82,36 +83,20 @@ class DCSCR(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         Fitted on the training sets' features.
     """
 
-    def __init__(
-        self,
-        backbone: PathLike | nn.Module = "dinov2",
-        *,
-        size: Size | None = None,
-        weights: Weights = None,
-        faces: Faces = None,
-        preset: str = "default",
-        options: dict[str, Any] | None = None,
-        unfreeze: int = 0,
-        first_frames: int | None = None,
-        checkpoint: PathLike | None = None,
-        cache: bool | PathLike = True,
-        device: Device = None,
-        progress: bool = True,
-        random_state: int | np.random.RandomState | None = 0,
-    ) -> None:
-        self.backbone = backbone
-        self.size = size
-        self.weights = weights
-        self.faces = faces
-        self.preset = preset
-        self.options = options
-        self.unfreeze = unfreeze
-        self.first_frames = first_frames
-        self.checkpoint = checkpoint
-        self.cache = cache
-        self.device = device
-        self.progress = progress
-        self.random_state = random_state
+    backbone: PathLike | nn.Module = "dinov2"
+    _: KW_ONLY
+    size: Size | None = None
+    weights: Weights = None
+    faces: Faces = None
+    preset: str = "default"
+    options: dict[str, Any] | None = None
+    unfreeze: int = 0
+    first_frames: int | None = None
+    checkpoint: PathLike | None = None
+    cache: bool | PathLike = True
+    device: Device = None
+    progress: bool = True
+    random_state: int | np.random.RandomState | None = 0
 
     def fit(self, X: Iterable[ImageSet], y: ArrayLike) -> Self:
         """Return the model, trained on image sets `X` with labels `y`. One set a class will do."""

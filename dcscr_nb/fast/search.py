@@ -13,10 +13,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from . import all_pairs
-from .blocks import batch_rows, batch_values, length_groups
-from ..sets import Array, Device, Features, as_set, as_sets, choose_device, exact_dtype
-from ..solvers.problem import centre, penalties
+from dcscr_nb.fast import all_pairs
+from dcscr_nb.fast.blocks import batch_rows, batch_values, length_groups
+from dcscr_nb.sets import Array, Device, Features, as_set, as_sets, choose_device, exact_dtype
+from dcscr_nb.solvers.problem import centre, penalties
 
 # %% ../../nbs/appendix/03_search.ipynb #dc68a23c
 _Factors = Iterable[tuple[Array, all_pairs.Factored]]

@@ -13,9 +13,9 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..checks import printable
-from ..gallery.search import Answer, Finding
-from ..io.scenes import Shot, read_shot
+from dcscr_nb.checks import printable
+from dcscr_nb.gallery.search import Answer, Finding
+from dcscr_nb.io.scenes import Shot, read_shot
 
 # %% ../../nbs/8_gallery/07_evidence.ipynb #4b860004
 _MOST_ROWS = 40
