@@ -7,7 +7,7 @@ __all__ = ['SetIndex']
 
 # %% ../../nbs/appendix/03_search.ipynb #5a293ef9
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import torch
@@ -49,6 +49,7 @@ class _Store:
         frames = np.array([s.shape[0] for s in sets])
         lengths, filled = np.minimum(frames - 1, self.dim), 1 + self.lengths.sum()
         self._means = _with_room(self._means, len(self) + len(sets))
+        vars(self).pop("squares", None)
         self._rows = _with_room(self._rows, filled + lengths.sum())
         starts, budget = np.empty_like(lengths), batch_values(self.device) // (4 * self.dim)
         for length in np.unique(frames):
@@ -62,6 +63,11 @@ class _Store:
                 self._means[torch.as_tensor(len(self) + batch, device=self.device)] = part.mean
         self.starts, self.lengths = np.r_[self.starts, starts], np.r_[self.lengths, lengths]
         self._factored: dict[torch.dtype, tuple[Tensor, _Factors]] = {}
+
+    @cached_property
+    def squares(self) -> Tensor:
+        """The squared length of each mean, which a shortlist would otherwise compute every time."""
+        return self.means().square().sum(1)
 
     def means(self, ids: Array | None = None) -> Tensor:
         """Return the means of these sets, or of all."""
@@ -270,7 +276,7 @@ class SetIndex:
             for part in (slice(start, start + step) for start in range(0, len(probes), step)):
                 batch = _Store(probes[part], self.device)
                 if count < len(self):
-                    gaps = torch.cdist(batch.means(), gallery.means())
+                    gaps = torch.addmm(gallery.squares, batch.means(), gallery.means().T, alpha=-2)
                     among = _lowest(gaps.cpu().numpy(), count)
                 else:
                     among = np.broadcast_to(np.arange(count), (len(batch), count))
