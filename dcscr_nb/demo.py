@@ -51,7 +51,7 @@ def run_demo() -> tuple[list[Result], Figure]:
     left, right = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     left.suptitle("CSCR weights each set to meet the other")
     plot_weights(left, [("one set of twos", X, match.alpha), ("another", Y, match.beta)])
-    right.suptitle("Naming sets of digits from one enrolled set each")
+    right.suptitle("Naming sets of digits: 20 splits, their mean and deviation")
     plot_results(right.subplots(), results)
     return results, figure
 
