@@ -80,7 +80,7 @@ def load(
     given = {"backbone": backbone, "faces": faces, "device": device}
     parameters = record["parameters"] | {k: v for k, v in given.items() if v is not None}
     model = {"dcscr": DCSCR, "mildis": MILDIS}[kind](**parameters)
-    model.seed_, model.history_ = model.random_state, History(**record["history"])
+    model.seed_, model.history_ = parameters["random_state"], History(**record["history"])
     if record["network"]:
         network = rebuild_network(tensors, record, backbone, faces).to(choose_device(device))
         model.faces_ = network.faces

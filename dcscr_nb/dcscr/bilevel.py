@@ -187,15 +187,18 @@ class BiLevel(nn.Module):
     ) -> None:
         super().__init__()
         self.store, self.recipe, self.processes = store, recipe, Processes(store.device)
-        self.head: Any = store.backbone.stages[-1].requires_grad_()
+        head: Any = store.backbone.stages[-1].requires_grad_()
+        self.head = head
         names, codes = np.unique(labels, return_inverse=True)
-        classes = [[sets[i] for i in np.flatnonzero(codes == c)] for c in range(len(names))]
+        classes = [
+            [sets[i] for i in np.flatnonzero(codes == c).tolist()] for c in range(len(names))
+        ]
         large = np.flatnonzero([sum(map(len, own)) > 2 for own in classes])
         checked = set(evenly(large, 100).tolist())
         parts = (hold_out(own, recipe.held_out * (c in checked)) for c, own in enumerate(classes))
         self.sets, self.held = zip(*parts, strict=True)
         self.frames = [np.concatenate(own) for own in self.sets]
-        dim = self.head.block.norm.num_features
+        dim = head.block.norm.num_features
         self.softmax = FrameLoss(dim, len(classes), recipe.cosine_scale).to(store.device)
 
     def forward(self, level: int, rng: np.random.Generator) -> Tensor:
