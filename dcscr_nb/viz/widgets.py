@@ -162,7 +162,8 @@ class FrameWeights:
         other = (f"β of {against}{note}", self.others[against][0], match.beta)
         plot_weights(figure, [(title, images, match.alpha), other], fixed)
         if changed:
-            for ax, old in zip(figure.get_axes()[-4::2], (before.alpha, before.beta), strict=True):
+            axes: Any = figure.axes
+            for ax, old in zip(axes[-4::2], (before.alpha, before.beta), strict=True):
                 ax.bar(
                     np.arange(len(old)) - 0.23, old, 0.4, fill=False, linestyle="--", clip_on=False
                 )
