@@ -12,6 +12,7 @@ from tools import MAKE, readme_blocks, run
 
 from dcscr_nb.io.pairs import draw_pairs
 from dcscr_nb.testing import digit_sets, run_command, write_video
+from dcscr_nb.training import Level, Trainer
 from tests.toy_faces import toy_face_model, toy_frame
 
 # Each of these is what another check runs, or the run of all checks itself.
@@ -45,6 +46,11 @@ def download(repo_id: str, filename: str, **options: object) -> str:
     return str(toy) if toy.exists() else hf_hub_download(repo_id, filename, **options)
 
 
+def train_briefly(trainer: Trainer, levels: list[Level], run=Trainer.run) -> object:
+    """Take ten steps a level. This check is of the calls, and the chapters test the training."""
+    return run(trainer, [level._replace(steps=min(level.steps, 10)) for level in levels])
+
+
 def run_line(line: str) -> None:
     """Run one line of a shell block."""
     match shlex.split(line, comments=True):
@@ -75,6 +81,7 @@ if __name__ == "__main__":
     with (
         tempfile.TemporaryDirectory() as folder,
         patch("huggingface_hub.hf_hub_download", download),
+        patch.object(Trainer, "run", train_briefly),
     ):
         os.chdir(folder)
         main()
