@@ -40,7 +40,7 @@ weights: export  ## Learn the default scorer's weights anew. Needs DCSCR_DATA.
 	$(BIN)/python .ci/refresh.py --slow $(WEIGHTS)
 
 released: $(INSTALLED)  ## Run the README and the tutorials of release 0.3.1 on today's package.
-	$(BIN)/python .ci/released.py >/dev/null
+	MPLBACKEND=agg $(BIN)/python .ci/released.py >/dev/null
 
 # This mode of install puts the checkout on the path, so notebooks can import tests and benchmarks.
 .venv/installed: settings.ini setup.py

@@ -4,24 +4,21 @@ An `assert` in them may be about accuracy, so one that fails is listed, and is n
 """
 
 import ast
-import json
-import os
-import re
 import sys
 import tempfile
 from pathlib import Path
 
 from tools import ROOT, run
 
+from tests.tutorial import code_of
+
 RELEASE = "c0d8c3c"
 
 
 def run_tutorial(path: Path) -> None:
     """Run one notebook's statements in order."""
-    cells = json.loads(path.read_bytes())["cells"]
-    code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
     variables = {"__name__": path.stem}
-    for statement in ast.parse(re.sub(r"(?m)^%.*", "", code)).body:
+    for statement in ast.parse(code_of(path)).body:
         try:
             exec(compile(ast.Module([statement], []), path.name, "exec"), variables)
         except AssertionError:
@@ -31,7 +28,6 @@ def run_tutorial(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    os.environ["MPLBACKEND"] = "agg"
     with tempfile.TemporaryDirectory() as scratch:
         run("git", "archive", "-o", archive := Path(scratch, "old.tar"), RELEASE, cwd=ROOT)
         run("tar", "xf", archive, "README.md", "nbs/tutorials", cwd=Path(scratch))

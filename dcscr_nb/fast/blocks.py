@@ -35,6 +35,15 @@ def batch_rows(dim: int, device: torch.device) -> int:
     return max(1, min(math.isqrt(values), values // dim))
 
 
+def with_room(table: Tensor, rows: int) -> Tensor:
+    """Return `table`, or a copy at least twice as long if it has fewer than `rows` rows."""
+    if rows <= len(table):
+        return table
+    larger = table.new_empty(max(rows, 2 * len(table)), table.shape[1])
+    larger[: len(table)] = table
+    return larger
+
+
 def length_groups(lengths: Array, rows: int) -> Iterator[Array]:
     """Group indices by length, so that a padded group has at most `rows` rows or one member."""
     order = np.argsort(lengths, kind="stable")

@@ -14,21 +14,12 @@ import torch
 from torch import Tensor
 
 from dcscr_nb.fast import all_pairs
-from dcscr_nb.fast.blocks import batch_rows, batch_values, length_groups
+from dcscr_nb.fast.blocks import batch_rows, batch_values, length_groups, with_room
 from dcscr_nb.sets import Array, Device, Features, as_set, as_sets, choose_device, exact_dtype
 from dcscr_nb.solvers.problem import centre, penalties
 
 # %% ../../nbs/appendix/03_search.ipynb #dc68a23c
 _Factors = Iterable[tuple[Array, all_pairs.Factored]]
-
-
-def _with_room(table: Tensor, rows: int) -> Tensor:
-    """Return `table`, or a copy at least twice as long if it has fewer than `rows` rows."""
-    if rows <= len(table):
-        return table
-    larger = table.new_empty(max(rows, 2 * len(table)), table.shape[1])
-    larger[: len(table)] = table
-    return larger
 
 
 class _Store:
@@ -48,9 +39,9 @@ class _Store:
     def add(self, sets: Sequence[Tensor]) -> None:
         frames = np.array([s.shape[0] for s in sets])
         lengths, filled = np.minimum(frames - 1, self.dim), 1 + self.lengths.sum()
-        self._means = _with_room(self._means, len(self) + len(sets))
+        self._means = with_room(self._means, len(self) + len(sets))
         vars(self).pop("squares", None)
-        self._rows = _with_room(self._rows, filled + lengths.sum())
+        self._rows = with_room(self._rows, filled + lengths.sum())
         starts, budget = np.empty_like(lengths), batch_values(self.device) // (4 * self.dim)
         for length in np.unique(frames):
             equal, count = np.flatnonzero(frames == length), max(1, budget // length)

@@ -16,6 +16,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dcscr_nb.fast.blocks import with_room
 from dcscr_nb.gallery.cohort import Cohort, Trials
 from dcscr_nb.gallery.store import Spellings, Store, read_stacks, sample_people
 from dcscr_nb.io.scenes import Shot, Subject
@@ -189,9 +190,8 @@ class KeyIndex:
     def add(self, keys: Array) -> None:
         """Append `keys`, which are float32 of shape (sets, dim)."""
         old, new = len(self.keys), len(self.keys) + len(keys)
-        if new > len(self._room):
-            self._room = self._room.new_empty(max(new, 2 * old), keys.shape[1])
-            self._room[:old] = self.keys.view(old, keys.shape[1])
+        # The first keys give the empty table its width.
+        self._room = with_room(self._room.view(len(self._room), keys.shape[1]), new)
         self._room[old:new] = torch.tensor(keys, device=self.keys.device)
         self.keys = self._room[:new]
 
